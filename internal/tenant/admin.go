@@ -1,0 +1,118 @@
+package tenant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/weaviate/weaviate-go-client/v4/weaviate/except"
+	"github.com/weaviate/weaviate-go-client/v4/weaviate/fault"
+	"github.com/weaviate/weaviate-go-client/v4/weaviate/schema"
+	"github.com/weaviate/weaviate/entities/models"
+)
+
+// State is what Weaviate holds for a tenant.
+type State string
+
+// The states of a tenant.
+const (
+	Missing  State = "Missing"
+	Active   State = "Active"
+	Inactive State = "Inactive"
+)
+
+// Calls on a tenant that is changing state can hang.
+const (
+	readTimeout  = 5 * time.Second
+	writeTimeout = 20 * time.Second
+)
+
+// State looks a tenant up.
+func (c *Cluster) State(ctx context.Context, name string) (State, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+
+	// The client can only list all tenants, which would cost as much as there are scopes.
+	reply, err := c.REST.RunREST(ctx, "/schema/"+Collection+"/tenants/"+url.PathEscape(name), http.MethodGet, nil)
+	err = except.CheckResponseDataErrorAndStatusCode(reply, err, http.StatusOK)
+	switch code := StatusCode(err); {
+	case code == http.StatusNotFound:
+		return Missing, nil
+	case code == http.StatusUnprocessableEntity:
+		// Weaviate's answer when the collection itself is missing, among other causes.
+		if exists, checkErr := c.CheckFormat(ctx); checkErr == nil && !exists {
+			return Missing, nil
+		}
+	}
+	if err != nil {
+		return "", c.explain("reading tenant "+name, err)
+	}
+
+	var found models.Tenant
+	if err := reply.DecodeBodyIntoTarget(&found); err != nil {
+		return "", c.explain("reading tenant "+name, err)
+	}
+	if found.ActivityStatus == models.TenantActivityStatusHOT || found.ActivityStatus == models.TenantActivityStatusACTIVE {
+		return Active, nil
+	}
+	return Inactive, nil
+}
+
+// Create makes an active tenant, and the collection if that is missing. It does not wake a tenant that exists.
+func (c *Cluster) Create(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+
+	if err := c.ensureCollection(ctx); err != nil {
+		return err
+	}
+	err := schema.New(c.REST).TenantsCreator().WithClassName(Collection).WithTenants(models.Tenant{Name: name}).Do(ctx)
+	return c.explain("creating tenant "+name, err)
+}
+
+// SetActive loads a tenant, or unloads it and keeps its data.
+func (c *Cluster) SetActive(ctx context.Context, name string, active bool) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+
+	update := models.Tenant{Name: name, ActivityStatus: models.TenantActivityStatusINACTIVE}
+	if active {
+		update.ActivityStatus = models.TenantActivityStatusACTIVE
+	}
+	err := schema.New(c.REST).TenantsUpdater().WithClassName(Collection).WithTenants(update).Do(ctx)
+	return c.explain("changing the state of tenant "+name, err)
+}
+
+// Delete removes a tenant with its data. A missing tenant is a success.
+func (c *Cluster) Delete(ctx context.Context, name string) error {
+	if state, err := c.State(ctx, name); err != nil || state == Missing {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+
+	err := schema.New(c.REST).TenantsDeleter().WithClassName(Collection).WithTenants(name).Do(ctx)
+	return c.explain("deleting tenant "+name, err)
+}
+
+// explain words an error for a status condition. An outage always reads the same, because the
+// client's text holds ephemeral ports, and a message that changes would be written on every pass.
+func (c *Cluster) explain(doing string, err error) error {
+	failure, ok := errors.AsType[*fault.WeaviateClientError](err)
+	switch {
+	case err == nil:
+		return nil
+	case ok && failure.DerivedFromError != nil:
+		cause := failure.DerivedFromError
+		for errors.Unwrap(cause) != nil {
+			cause = errors.Unwrap(cause)
+		}
+		return fmt.Errorf("%s: Weaviate at %s cannot be reached: %w", doing, c.config.URL, cause)
+	case ok && (failure.StatusCode == http.StatusUnauthorized || failure.StatusCode == http.StatusForbidden):
+		return fmt.Errorf("%s: Weaviate at %s refused the API key: check MEMSCOPE_WEAVIATE_API_KEY", doing, c.config.URL)
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}

@@ -1,0 +1,120 @@
+package tenant
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/weaviate/weaviate-go-client/v4/weaviate/connection"
+	"github.com/weaviate/weaviate-go-client/v4/weaviate/fault"
+	pb "github.com/weaviate/weaviate/grpc/generated/protocol/v1"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
+)
+
+// Config says where Weaviate is.
+type Config struct {
+	// URL is the REST endpoint. With https, gRPC uses TLS too.
+	URL string
+	// GRPC is the gRPC endpoint, as HOST:PORT.
+	GRPC   string
+	APIKey string
+	// ReplicationFactor applies when the collection is created. Zero is Weaviate's default.
+	ReplicationFactor int
+}
+
+// Cluster is a connection to Weaviate.
+type Cluster struct {
+	// REST is the base of the client's API groups. They are built on it one by one, because the client's
+	// own constructor blocks on the server with no context, and we must start while Weaviate is down.
+	REST *connection.Connection
+	// GRPC is a connection of our own: the client's offers only batches, and skips certificate checks.
+	GRPC pb.WeaviateClient
+
+	config    Config
+	conn      *grpc.ClientConn
+	transport *http.Transport
+}
+
+// Connect prepares a connection. It does no I/O, so it succeeds while Weaviate is down.
+func Connect(config Config) (*Cluster, error) {
+	endpoint, err := url.Parse(config.URL)
+	if err != nil || endpoint.Host == "" || (endpoint.Scheme != "http" && endpoint.Scheme != "https") {
+		return nil, fmt.Errorf("--weaviate %q is not a URL such as http://weaviate:8080", config.URL)
+	}
+	if _, _, err := net.SplitHostPort(config.GRPC); err != nil || strings.Contains(config.GRPC, "/") {
+		return nil, fmt.Errorf("--weaviate-grpc %q is not an address such as weaviate:50051", config.GRPC)
+	}
+	headers := map[string]string{}
+	if key := strings.TrimSpace(config.APIKey); key != "" {
+		headers["authorization"] = "Bearer " + key
+	}
+	conn, err := dial(config.GRPC, endpoint.Scheme == "https", headers)
+	if err != nil {
+		return nil, fmt.Errorf("preparing the gRPC connection to %s: %w", config.GRPC, err)
+	}
+
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute}
+	base := endpoint.Host + strings.TrimSuffix(endpoint.Path, "/")
+	rest := connection.NewConnection(endpoint.Scheme, base, &http.Client{Transport: transport}, 0, headers)
+	// Without OIDC the client's finalizer blocks for ever, and every other finalizer with it.
+	runtime.SetFinalizer(rest, nil)
+	return &Cluster{REST: rest, GRPC: pb.NewWeaviateClient(conn), config: config, conn: conn, transport: transport}, nil
+}
+
+func dial(address string, secure bool, headers map[string]string) (*grpc.ClientConn, error) {
+	security := insecure.NewCredentials()
+	if secure {
+		security = credentials.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12})
+	}
+	authenticate := func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn,
+		invoke grpc.UnaryInvoker, options ...grpc.CallOption,
+	) error {
+		return invoke(metadata.NewOutgoingContext(ctx, metadata.New(headers)), method, request, reply, conn, options...)
+	}
+	return grpc.NewClient("passthrough:///"+address,
+		grpc.WithTransportCredentials(security),
+		grpc.WithUnaryInterceptor(authenticate),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(128<<20)),
+		// The default backoff reaches two minutes, during which a recovered server would still look down.
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff:           backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 500 * time.Millisecond},
+			MinConnectTimeout: 5 * time.Second,
+		}))
+}
+
+// Close releases the connections.
+func (c *Cluster) Close() error {
+	c.transport.CloseIdleConnections()
+	return c.conn.Close()
+}
+
+// Ping reports whether Weaviate answers and is ready.
+func (c *Cluster) Ping(ctx context.Context) error {
+	reply, err := c.REST.RunREST(ctx, "/.well-known/ready", http.MethodGet, nil)
+	if err != nil {
+		return err
+	}
+	if reply.StatusCode != http.StatusOK {
+		return fmt.Errorf("weaviate is not ready: status %d", reply.StatusCode)
+	}
+	return nil
+}
+
+// StatusCode returns the HTTP status behind an error of the client: -1 if no reply came, 0 for any other error.
+func StatusCode(err error) int {
+	if failure, ok := errors.AsType[*fault.WeaviateClientError](err); ok {
+		return failure.StatusCode
+	}
+	return 0
+}

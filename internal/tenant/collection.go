@@ -1,0 +1,108 @@
+package tenant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/weaviate/weaviate-go-client/v4/weaviate/schema"
+	"github.com/weaviate/weaviate/entities/models"
+)
+
+// Collection holds every scope, one to a tenant.
+const Collection = "Memscope"
+
+// format is the collection's description, and the version of everything stored in it.
+const format = "memscope format 1"
+
+// ErrFormat means that the collection was written by another program or a later release.
+var ErrFormat = errors.New("unknown storage format")
+
+// Vector is the name of the collection's vector.
+const Vector = "embedding"
+
+// The properties of the collection. docs/storage.md says what each holds.
+const (
+	PropKeys     = "keys"
+	PropTerms    = "terms"
+	PropTime     = "time"
+	PropPosition = "position"
+	PropTie      = "tie"
+	PropKind     = "kind"
+	PropSize     = "size"
+	PropBody     = "body"
+	PropLarge    = "large"
+	PropTally    = "tally"
+	PropNonce    = "nonce"
+)
+
+func collection(replicationFactor int) *models.Class {
+	plain := func(name, dataType string) *models.Property {
+		return &models.Property{Name: name, DataType: []string{dataType}, IndexFilterable: new(false), IndexSearchable: new(false)}
+	}
+	ranged := func(name string) *models.Property {
+		property := plain(name, "int")
+		property.IndexRangeFilters = new(true)
+		return property
+	}
+	// The default tokenization would let "test" match "test_domain", in deletes too.
+	keys := plain(PropKeys, "text[]")
+	keys.IndexFilterable, keys.Tokenization = new(true), models.PropertyTokenizationField
+	// Text arrives already analysed, so that both stores see the same terms.
+	terms := plain(PropTerms, "text")
+	terms.IndexSearchable, terms.Tokenization = new(true), models.PropertyTokenizationWhitespace
+
+	return &models.Class{
+		Class:              Collection,
+		Description:        format,
+		MultiTenancyConfig: &models.MultiTenancyConfig{Enabled: true},
+		ReplicationConfig:  &models.ReplicationConfig{Factor: int64(replicationFactor)},
+		InvertedIndexConfig: &models.InvertedIndexConfig{
+			Stopwords: &models.StopwordConfig{Preset: "none"},
+		},
+		VectorConfig: map[string]models.VectorConfig{Vector: {
+			Vectorizer:      map[string]any{"none": map[string]any{}},
+			VectorIndexType: "flat",
+			VectorIndexConfig: map[string]any{
+				"distance": "cosine",
+				"rq":       map[string]any{"enabled": true, "bits": 8, "cache": true},
+			},
+		}},
+		Properties: []*models.Property{
+			keys, terms, ranged(PropTime), ranged(PropPosition), ranged(PropTie),
+			plain(PropKind, "text"), plain(PropSize, "int"), plain(PropBody, "text"), plain(PropLarge, "text"),
+			plain(PropTally, "text"), plain(PropNonce, "geoCoordinates"),
+		},
+	}
+}
+
+// CheckFormat reports whether the collection exists, and refuses one that this release cannot read.
+func (c *Cluster) CheckFormat(ctx context.Context) (exists bool, err error) {
+	class, err := schema.New(c.REST).ClassGetter().WithClassName(Collection).Do(ctx)
+	switch {
+	case StatusCode(err) == http.StatusNotFound:
+		return false, nil
+	case err != nil:
+		return false, c.explain("reading the collection", err)
+	case class.Description != format:
+		return true, fmt.Errorf("%w: collection %s is described as %q, and this release reads %q: upgrade memscope, or use another Weaviate",
+			ErrFormat, Collection, class.Description, format)
+	}
+	return true, nil
+}
+
+func (c *Cluster) ensureCollection(ctx context.Context) error {
+	if exists, err := c.CheckFormat(ctx); exists || err != nil {
+		return err
+	}
+	createErr := schema.New(c.REST).ClassCreator().WithClass(collection(c.config.ReplicationFactor)).Do(ctx)
+	if createErr == nil {
+		return nil
+	}
+	// Another process may have won the race to create it.
+	if exists, err := c.CheckFormat(ctx); exists {
+		return err
+	}
+	return c.explain("creating the collection", createErr)
+}
