@@ -1,0 +1,149 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// DeletionPolicy says what becomes of a scope's data when the scope is deleted.
+// +kubebuilder:validation:Enum=Retain;Delete
+type DeletionPolicy string
+
+const (
+	// DeletionPolicyRetain keeps the data for a later scope of the same namespace and name.
+	DeletionPolicyRetain DeletionPolicy = "Retain"
+	// DeletionPolicyDelete destroys the data.
+	DeletionPolicyDelete DeletionPolicy = "Delete"
+)
+
+// ScopeState says whether a scope serves requests or hibernates.
+// +kubebuilder:validation:Enum=Active;Inactive
+type ScopeState string
+
+const (
+	// StateActive serves requests.
+	StateActive ScopeState = "Active"
+	// StateInactive hibernates: the data is kept on disk and unloaded.
+	StateInactive ScopeState = "Inactive"
+)
+
+// Isolation says whether one read may span the users of a scope.
+// +kubebuilder:validation:Enum=Shared;PerUser
+type Isolation string
+
+const (
+	// IsolationShared lets a read span users.
+	IsolationShared Isolation = "Shared"
+	// IsolationPerUser makes every read name one user.
+	IsolationPerUser Isolation = "PerUser"
+)
+
+// MemoryScopeSpec declares a scope. Every field is optional.
+type MemoryScopeSpec struct {
+	// DeletionPolicy says what becomes of the data when the scope is deleted.
+	// Retain keeps it for a later scope of the same namespace and name.
+	// Delete destroys it.
+	// +kubebuilder:default=Retain
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+
+	// State is Active to serve requests, or Inactive to hibernate: the data is
+	// kept on disk and unloaded.
+	// +kubebuilder:default=Active
+	// +optional
+	State ScopeState `json:"state,omitempty"`
+
+	// Isolation is Shared to let a read span users, or PerUser to make every
+	// read name one user.
+	// +kubebuilder:default=Shared
+	// +optional
+	Isolation Isolation `json:"isolation,omitempty"`
+
+	// Embedding chooses how text becomes vectors. Left out, the data plane's
+	// default applies.
+	// +optional
+	Embedding *Embedding `json:"embedding,omitempty"`
+
+	// Suspend stops the operator from changing the tenant and the Secret. The
+	// scope is still served, and can still be deleted.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+}
+
+// Embedding chooses how a scope's text becomes vectors.
+type Embedding struct {
+	// Provider is none for keyword search alone, or local for the model that
+	// runs inside the data plane. Left out, the data plane's default applies.
+	// +kubebuilder:validation:Enum=none;local
+	// +optional
+	Provider string `json:"provider,omitempty"`
+}
+
+// MemoryScopeStatus is what the operator last saw of a scope.
+type MemoryScopeStatus struct {
+	// ObservedGeneration is the generation that this status describes, or -1
+	// before the operator has seen the scope.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions are Ready, Reconciling and Stalled, as kstatus reads them.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Tenant is the Weaviate tenant that stores the scope, set once it exists.
+	// +optional
+	Tenant string `json:"tenant,omitempty"`
+
+	// SecretName is the Secret that holds the scope's url and token.
+	// +optional
+	SecretName string `json:"secretName,omitempty"`
+
+	// Keys are the keys that open the scope. The data plane authenticates from
+	// these hashes, so it needs no access to Secrets.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Keys []KeyStatus `json:"keys,omitempty"`
+}
+
+// KeyStatus identifies a key without revealing it.
+type KeyStatus struct {
+	// Name tells the key from the scope's others. The Secret's token is "admin".
+	Name string `json:"name"`
+
+	// SHA256 is the hash of the key.
+	SHA256 string `json:"sha256"`
+}
+
+// MemoryScope is a project's whole memory: the unit of isolation, quota and retention.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=mscope,categories=memscope
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.spec.state`
+// +kubebuilder:printcolumn:name="Secret",type=string,JSONPath=`.status.secretName`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Tenant",type=string,JSONPath=`.status.tenant`,priority=1
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+type MemoryScope struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +kubebuilder:default={}
+	// +optional
+	Spec MemoryScopeSpec `json:"spec,omitzero"`
+
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status MemoryScopeStatus `json:"status,omitzero"`
+}
+
+// MemoryScopeList is a list of MemoryScopes.
+//
+// +kubebuilder:object:root=true
+type MemoryScopeList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []MemoryScope `json:"items"`
+}

@@ -1,0 +1,85 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+// Tenants is what the operator asks of Weaviate. Each call must end in bounded time.
+type Tenants interface {
+	State(ctx context.Context, name string) (tenant.State, error)
+	// Create succeeds on a tenant that exists.
+	Create(ctx context.Context, name string) error
+	SetActive(ctx context.Context, name string, active bool) error
+	// Delete succeeds on a tenant that is missing.
+	Delete(ctx context.Context, name string) error
+}
+
+// Options configure the operator. Only Tenants is required.
+type Options struct {
+	Tenants Tenants
+	// InstallID is part of every tenant's name, and keeps apart clusters that share a Weaviate.
+	InstallID string
+	// Image is what pruning Jobs run. The default is memscope:latest.
+	Image string
+	// DataplaneURL is where apps and pruning Jobs reach the data plane. The default is http://127.0.0.1:8080.
+	DataplaneURL string
+	// MetricsBindAddress and HealthProbeBindAddress are off when empty or "0".
+	MetricsBindAddress, HealthProbeBindAddress string
+	// LeaderElect lets several replicas run, one at a time.
+	LeaderElect bool
+	// LeaderElectionNamespace holds the Lease. The default is the Pod's own, or "default" outside a cluster.
+	LeaderElectionNamespace string
+	// PodLabels and PodAnnotations go on pruning Pods, for instance to keep out
+	// a mesh's sidecar, which would hold a Job open for ever.
+	PodLabels, PodAnnotations map[string]string
+	// ResyncPeriod is how often each tenant is checked, since Weaviate cannot be watched. The default is 20 seconds.
+	ResyncPeriod time.Duration
+	Log          logr.Logger
+}
+
+// podNamespaceFile exists in every Pod that has a ServiceAccount token mounted.
+const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
+
+func (o Options) withDefaults() Options {
+	o.InstallID = cmp.Or(o.InstallID, tenant.DefaultInstall)
+	o.Image = cmp.Or(o.Image, "memscope:latest")
+	o.DataplaneURL = strings.TrimRight(cmp.Or(o.DataplaneURL, "http://127.0.0.1:8080"), "/")
+	o.MetricsBindAddress = cmp.Or(o.MetricsBindAddress, "0")
+	o.ResyncPeriod = cmp.Or(o.ResyncPeriod, 20*time.Second)
+	if _, err := os.Stat(podNamespaceFile); err != nil {
+		o.LeaderElectionNamespace = cmp.Or(o.LeaderElectionNamespace, metav1.NamespaceDefault)
+	}
+	return o
+}
+
+// validate stops at start-up what would otherwise spoil every Secret or CronJob.
+func (o Options) validate() error {
+	if o.Tenants == nil {
+		return errors.New("the operator needs a connection to Weaviate")
+	}
+	if u, err := url.Parse(o.DataplaneURL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return fmt.Errorf("--dataplane-url %q is not a URL such as http://memscope.memscope-system.svc:8080", o.DataplaneURL)
+	}
+	if o.ResyncPeriod < 0 {
+		return fmt.Errorf("--resync-period %s is negative", o.ResyncPeriod)
+	}
+	return append(
+		metav1validation.ValidateLabels(o.PodLabels, field.NewPath("--pod-labels")),
+		apivalidation.ValidateAnnotations(o.PodAnnotations, field.NewPath("--pod-annotations"))...,
+	).ToAggregate()
+}
