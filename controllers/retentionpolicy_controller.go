@@ -1,0 +1,163 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/memscope/memscope/api/v1alpha1"
+	"github.com/memscope/memscope/internal/retention"
+)
+
+// Reasons of a RetentionPolicy's conditions and Events.
+const (
+	reasonScheduled       = "Scheduled"
+	reasonNoScopeSelected = "NoScopeSelected"
+	reasonScopeNotFound   = "ScopeNotFound"
+	reasonInvalidSchedule = "InvalidSchedule"
+	reasonInvalidSelector = "InvalidSelector"
+	reasonPruneFailed     = "PruneFailed"
+)
+
+// policyReconciler keeps a CronJob and its ServiceAccount for each RetentionPolicy.
+// A policy needs no finalizer: the garbage collector takes both.
+type policyReconciler struct {
+	cluster
+	options Options
+}
+
+// +kubebuilder:rbac:groups=memscope.dev,resources=retentionpolicies,verbs=get;list;watch
+// +kubebuilder:rbac:groups=memscope.dev,resources=retentionpolicies/status,verbs=patch
+// +kubebuilder:rbac:groups=memscope.dev,resources=retentionpolicies/finalizers,verbs=update
+// +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;list;watch;create;update;delete
+
+func (r *policyReconciler) register(mgr manager.Manager) error {
+	neighbours := handler.EnqueueRequestsFromMapFunc(r.policiesBeside)
+	return builder.ControllerManagedBy(mgr).
+		For(&v1alpha1.RetentionPolicy{}). // Status changes count too: the data plane reports a run there.
+		Owns(&batchv1.CronJob{}).
+		Owns(&corev1.ServiceAccount{}).
+		Watches(&batchv1.Job{}, neighbours).
+		Watches(&v1alpha1.MemoryScope{}, neighbours, builder.WithPredicates(predicate.LabelChangedPredicate{})).
+		WithOptions(r.controllerOptions()).
+		Complete(r)
+}
+
+// policiesBeside lists the policies in an object's namespace. They are few,
+// and a pass that finds nothing to do reads only the cache.
+func (r *policyReconciler) policiesBeside(ctx context.Context, object client.Object) []reconcile.Request {
+	var policies v1alpha1.RetentionPolicyList
+	if err := r.List(ctx, &policies, client.InNamespace(object.GetNamespace())); err != nil {
+		log.FromContext(ctx).Error(err, "listing policies", "namespace", object.GetNamespace())
+	}
+	requests := make([]reconcile.Request, len(policies.Items))
+	for i := range policies.Items {
+		requests[i].NamespacedName = client.ObjectKeyFromObject(&policies.Items[i])
+	}
+	return requests
+}
+
+func (r *policyReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	policy := &v1alpha1.RetentionPolicy{}
+	if err := r.Get(ctx, request.NamespacedName, policy); err != nil || !policy.DeletionTimestamp.IsZero() {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	var (
+		jobs   batchv1.JobList
+		scopes v1alpha1.MemoryScopeList
+	)
+	namespace := client.InNamespace(policy.Namespace)
+	if err := r.List(ctx, &jobs, namespace, client.MatchingLabels(policyOwner(policy).childLabels())); err != nil {
+		return r.next(err)
+	}
+	if err := r.List(ctx, &scopes, namespace); err != nil {
+		return r.next(err)
+	}
+
+	before := policy.DeepCopy()
+	policy.Status.LastRun = lastRun(policy, jobs.Items)
+	result := r.schedule(ctx, policy)
+	if result.ready {
+		result = assess(policy, scopes.Items)
+	}
+	policy.Status.ObservedGeneration = policy.Generation
+	return r.report(ctx, before, policy, &policy.Status.Conditions, result)
+}
+
+// schedule keeps the ServiceAccount and the CronJob.
+func (r *policyReconciler) schedule(ctx context.Context, policy *v1alpha1.RetentionPolicy) outcome {
+	if _, err := retention.ParseSchedule(policy.Spec.Schedule, policy.Spec.TimeZone); err != nil {
+		return r.halt(ctx, policy, stalled(reasonInvalidSchedule, err.Error()))
+	}
+	if _, err := retention.Selector(policy); err != nil {
+		return r.halt(ctx, policy, stalled(reasonInvalidSelector, err.Error()))
+	}
+
+	account, name := &corev1.ServiceAccount{}, retention.ServiceAccountName(policy.Name)
+	if err := r.ensure(ctx, policyOwner(policy), account, name, func() { account.AutomountServiceAccountToken = new(false) }); err != nil {
+		return childFailed("ServiceAccount", name, err)
+	}
+	cronJob, name := &batchv1.CronJob{}, retention.CronJobName(policy.Name)
+	if err := r.ensure(ctx, policyOwner(policy), cronJob, name, func() { cronJob.Spec = cronJobSpec(policy, r.options) }); err != nil {
+		return childFailed("CronJob", name, err)
+	}
+	policy.Status.CronJobName = name
+	return outcome{ready: true}
+}
+
+// halt suspends the CronJob, if there is one, of a policy that an edit has made
+// invalid. Left running, it would delete data at a time that nobody declares any more.
+func (r *policyReconciler) halt(ctx context.Context, policy *v1alpha1.RetentionPolicy, why outcome) outcome {
+	cronJob, name := &batchv1.CronJob{}, retention.CronJobName(policy.Name)
+	err := r.Get(ctx, client.ObjectKey{Namespace: policy.Namespace, Name: name}, cronJob)
+	if err == nil && policyOwner(policy).claims(cronJob) {
+		err = r.ensure(ctx, policyOwner(policy), cronJob, name, func() { cronJob.Spec.Suspend = new(true) })
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return childFailed("CronJob", name, err)
+	}
+	return why
+}
+
+// assess judges a valid policy whose CronJob is in place, given the scopes of its namespace.
+func assess(policy *v1alpha1.RetentionPolicy, scopes []v1alpha1.MemoryScope) outcome {
+	var selected, missing []string
+	for i := range scopes {
+		if selects, err := retention.Selects(policy, &scopes[i]); err == nil && selects {
+			selected = append(selected, scopes[i].Name)
+		}
+	}
+	slices.Sort(selected)
+	for _, ref := range policy.Spec.ScopeRefs {
+		if !slices.Contains(selected, ref.Name) {
+			missing = append(missing, ref.Name)
+		}
+	}
+
+	switch run := policy.Status.LastRun; {
+	case policy.Spec.Suspend:
+		return ready(reasonSuspended, "nothing is pruned until spec.suspend is false")
+	case run != nil && run.Result == v1alpha1.PruneFailed:
+		// Argo CD does not look at children, so a failed Job has to show here.
+		return stalled(reasonPruneFailed, "the last run failed: "+run.Message)
+	case len(missing) > 0:
+		// Not stalled: a GitOps tool may apply the scope a moment after the policy.
+		return waiting(reasonScopeNotFound, fmt.Sprintf("namespace %q has no MemoryScope named %s", policy.Namespace, strings.Join(missing, ", ")))
+	case len(selected) == 0:
+		return ready(reasonNoScopeSelected, fmt.Sprintf("the selector matches no MemoryScope in namespace %q", policy.Namespace))
+	}
+	return ready(reasonScheduled, "prunes "+strings.Join(selected, ", "))
+}
