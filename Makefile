@@ -1,12 +1,46 @@
-CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/memscope/tools
-WEAVIATE := $(CACHE)/weaviate-1.35.2/weaviate
+SERVERS := bin/weaviate bin/etcd bin/kube-apiserver bin/kube-controller-manager bin/kubectl
+TOOLS := bin/controller-gen bin/golangci-lint bin/helm
 
-bin/weaviate: $(WEAVIATE)
-	@mkdir -p bin
-	ln -sf $< $@
+# The race detector needs a C compiler, and Go turns cgo off where it finds none.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+PACKAGES ?= ./...
 
-$(WEAVIATE):
-	CGO_ENABLED=0 go -C hack/weaviate build -o $@ github.com/weaviate/weaviate/cmd/weaviate-server
+.PHONY: help build bin/memscope run test up generate lint
+# Several servers come from one download.
+.NOTPARALLEL:
 
-bin/isolate: $(wildcard hack/isolate/*.go)
-	CGO_ENABLED=0 go build -o $@ ./hack/isolate
+help: ## List these tasks
+	@awk -F ':.*## ' '/^[a-z\/]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: bin/memscope ## Build bin/memscope
+
+run: build ## Build and start the standalone server; ARGS adds flags
+	bin/memscope serve $(ARGS)
+
+test: build $(SERVERS) bin/helm bin/isolate ## Install what is missing and run all tests; PACKAGES and ARGS narrow them
+	CGO_ENABLED=0 go run ./dataplane/internal/embed/local/fetch
+	go test $(RACE) -exec '"$(CURDIR)/bin/isolate"' -timeout 20m $(PACKAGES) $(ARGS)
+
+up: build $(SERVERS) bin/up ## Run Kubernetes, Weaviate, the operator and the data plane until Ctrl-C
+	@exec bin/up $(ARGS)
+
+generate: bin/controller-gen bin/helm ## Regenerate the deep copies, the CRDs, the RBAC and their copies
+	CGO_ENABLED=0 hack/generate.sh
+
+lint: bin/golangci-lint bin/helm ## Lint the code and the chart
+	CGO_ENABLED=0 bin/golangci-lint run $(PACKAGES)
+	bin/helm lint --quiet --strict charts/memscope
+
+bin/weaviate: ## Build the Weaviate server that the tests use
+
+bin/memscope:
+	CGO_ENABLED=0 go build -o $@ ./cmd/memscope
+
+bin/isolate bin/up: FORCE
+	CGO_ENABLED=0 go build -o $@ ./hack/$(@F)
+
+# The script is quick once a tool is cached, and follows a change of version.
+$(SERVERS) $(TOOLS): FORCE
+	@hack/install-tool.sh $(@F)
+
+FORCE:

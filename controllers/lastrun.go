@@ -11,28 +11,29 @@ import (
 	"github.com/memscope/memscope/api/v1alpha1"
 )
 
-// lastRun returns the run that a policy's status should show. The data plane
-// reports each run that reaches it, with counts and causes. A Job speaks only
-// for a run that never got there, or that failed afterwards.
-func lastRun(policy *v1alpha1.RetentionPolicy, jobs []batchv1.Job) *v1alpha1.PruneRun {
-	var runs []*v1alpha1.PruneRun
-	for i := range jobs {
+// observeJobs brings a policy's last run up to date with its Jobs. The data
+// plane reports each run that reaches it, with counts and causes. A Job speaks
+// only for a run that never got there, or that failed afterwards.
+func observeJobs(policy *v1alpha1.RetentionPolicy, jobs []batchv1.Job) {
+	finished := slices.DeleteFunc(slices.Clone(jobs), func(job batchv1.Job) bool {
 		// An older Job is left over from a deleted policy of the same name.
-		if run := finishedRun(&jobs[i]); run != nil && !jobs[i].CreationTimestamp.Before(&policy.CreationTimestamp) {
-			runs = append(runs, run)
-		}
-	}
-	if len(runs) == 0 {
-		return policy.Status.LastRun
-	}
-	newest := slices.MaxFunc(runs, func(a, b *v1alpha1.PruneRun) int {
-		return cmp.Or(a.CompletionTime.Compare(b.CompletionTime.Time), cmp.Compare(a.JobName, b.JobName))
+		return finishedRun(&job) == nil || job.CreationTimestamp.Before(&policy.CreationTimestamp)
 	})
-	if !supersedes(newest, policy.Status.LastRun) {
-		return policy.Status.LastRun
+	if len(finished) == 0 {
+		return
 	}
-	newest.DryRun = policy.Spec.DryRun
-	return newest
+	newest := slices.MaxFunc(finished, func(a, b batchv1.Job) int {
+		return cmp.Or(finishedRun(&a).CompletionTime.Compare(finishedRun(&b).CompletionTime.Time), cmp.Compare(a.Name, b.Name))
+	})
+	// Times are whole seconds, too coarse to keep a Job from overruling a report that followed it.
+	if string(newest.UID) == policy.Status.ObservedJobUID {
+		return
+	}
+	policy.Status.ObservedJobUID = string(newest.UID)
+	if run := finishedRun(&newest); supersedes(run, policy.Status.LastRun) {
+		run.DryRun = policy.Spec.DryRun
+		policy.Status.LastRun = run
+	}
 }
 
 // supersedes reports whether a Job's run says something that the recorded run does not.
@@ -40,9 +41,9 @@ func supersedes(job, recorded *v1alpha1.PruneRun) bool {
 	switch {
 	case recorded == nil:
 		return true
-	case !recorded.CompletionTime.Before(&job.CompletionTime):
+	case job.CompletionTime.Before(&recorded.CompletionTime):
 		return false
-	case recorded.CompletionTime.Before(&job.StartTime), recorded.JobName != "" && recorded.JobName != job.JobName:
+	case recorded.CompletionTime.Before(&job.StartTime), recorded.JobName != "":
 		return true // The record is of an earlier run.
 	}
 	return job.Result == v1alpha1.PruneFailed && recorded.Result != v1alpha1.PruneFailed

@@ -88,7 +88,7 @@ func (r *policyReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	}
 
 	before := policy.DeepCopy()
-	policy.Status.LastRun = lastRun(policy, jobs.Items)
+	observeJobs(policy, jobs.Items)
 	result := r.schedule(ctx, policy)
 	if result.ready {
 		result = assess(policy, scopes.Items)

@@ -121,7 +121,7 @@ type PruneRun struct {
 	// +optional
 	Message string `json:"message"`
 
-	// JobName is the Job behind the run, where it is known.
+	// JobName is set when the run is known only from its Job.
 	// +optional
 	JobName string `json:"jobName"`
 }
@@ -146,6 +146,10 @@ type RetentionPolicyStatus struct {
 	// LastRun is the outcome of the latest run.
 	// +optional
 	LastRun *PruneRun `json:"lastRun,omitempty"`
+
+	// ObservedJobUID is the latest finished Job that LastRun has taken into account.
+	// +optional
+	ObservedJobUID string `json:"observedJobUID,omitempty"`
 }
 
 // RetentionPolicy prunes old records from MemoryScopes on a schedule.

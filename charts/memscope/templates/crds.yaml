@@ -1,0 +1,9 @@
+{{- /* Templated, because Helm never upgrades crds/. Kept, because deleting a CRD deletes every scope. */}}
+{{- if .Values.crds.install }}
+{{- range $path, $_ := .Files.Glob "generated/memscope.dev_*.yaml" }}
+{{- $crd := $.Files.Get $path | fromYaml }}
+{{- $_ := set $crd.metadata.annotations "helm.sh/resource-policy" "keep" }}
+---
+{{ toYaml $crd }}
+{{- end }}
+{{- end }}

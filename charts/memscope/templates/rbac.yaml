@@ -1,0 +1,34 @@
+{{- $name := include "memscope.name" . }}
+{{- range list "operator" "dataplane" }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}-{{ . }}
+  namespace: {{ $.Release.Namespace | quote }}
+  labels:
+    {{- include "memscope.labels" (list $ .) | nindent 4 }}
+{{- end }}
+
+{{- /* Each role of config/rbac, and the component that it is bound to. */}}
+{{- range $file, $component := dict "role" "operator" "leader_election_role" "operator" "dataplane_role" "dataplane" }}
+{{- $role := $.Files.Get (printf "generated/%s.yaml" $file) | fromYaml }}
+{{- $metadata := dict "name" (print $name (trimPrefix "memscope" $role.metadata.name)) }}
+{{- $_ := set $metadata "labels" (include "memscope.labels" (list $ $component) | fromYaml) }}
+{{- if eq $role.kind "Role" }}{{ $_ = set $metadata "namespace" $.Release.Namespace }}{{ end }}
+---
+{{ set $role "metadata" $metadata | toYaml }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $role.kind }}Binding
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $role.kind }}
+  name: {{ $metadata.name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ $name }}-{{ $component }}
+    namespace: {{ $.Release.Namespace | quote }}
+{{- end }}

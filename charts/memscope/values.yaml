@@ -1,0 +1,60 @@
+# One image runs the operator, the data plane and the pruning Jobs.
+image:
+  repository: memscope
+  # Defaults to the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Part of every tenant's name. Give clusters that share a Weaviate different
+# ids, and never change one: its scopes would stall with InstallChanged.
+installID: memscope
+
+crds:
+  # The CRDs are upgraded with the release, and survive an uninstall.
+  install: true
+
+# The Weaviate to use. The defaults fit Weaviate's own chart in the namespace weaviate.
+weaviate:
+  url: http://weaviate.weaviate.svc
+  grpc: weaviate-grpc.weaviate.svc:50051
+  # A Secret in the release's namespace that holds the API key, if Weaviate needs one.
+  apiKeySecret:
+    name: ""
+    key: api-key
+  # Applies when the collection is first created. 0 is Weaviate's default.
+  replicationFactor: 0
+
+operator:
+  replicas: 1
+  # How often each tenant is checked.
+  resyncPeriod: 20s
+  resources:
+    requests: {cpu: 20m, memory: 64Mi}
+    limits: {memory: 512Mi}
+  env: []
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+
+dataplane:
+  replicas: 2
+  # The URL written into Secrets and pruning Jobs. Defaults to the chart's Service.
+  url: ""
+  # The embedder of scopes that name none: local or none.
+  embedder: local
+  # A folder in the image that holds the model. When empty, each Pod downloads the model.
+  modelDir: ""
+  resources:
+    requests: {cpu: 250m, memory: 512Mi}
+    limits: {memory: 2Gi}
+  env: []
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+
+# For the Pods of pruning Jobs. A mesh's sidecar can hold a Job open for ever,
+# so keep it out, as with `sidecar.istio.io/inject: "false"`.
+prune:
+  podLabels: {}
+  podAnnotations: {}

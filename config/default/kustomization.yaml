@@ -1,0 +1,8 @@
+# The chart's default install, for those who use kustomize.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - namespace.yaml
+  - ../crd
+  - ../rbac
+  - workloads.yaml

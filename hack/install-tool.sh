@@ -1,0 +1,99 @@
+#!/bin/sh
+# install-tool.sh NAME links bin/NAME to a tool or a server that the build or the
+# tests need. What has to be fetched or built is cached outside the checkout.
+# It needs only Go; micromamba, where it is installed, saves time.
+set -eu
+cd "$(dirname "$0")/.."
+
+kubernetes=1.34.3 # hack/kubernetes/go.mod names the same release
+etcd=3.4.16
+helm=4.2.0
+golangci_lint=2.12.2
+
+name=$1
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/memscope/tools
+export CGO_ENABLED=0
+
+# use PATH links the tool and ends the script, if PATH is a program.
+use() {
+	[ -f "$1" ] && [ -x "$1" ] || return 0
+	mkdir -p bin
+	if [ "$(readlink "bin/$name")" != "$1" ]; then
+		ln -sf "$1" "bin/$name"
+		echo "bin/$name -> $1"
+	fi
+	exit 0
+}
+
+# from_host trusts PATH only where it has the API server: a lone kubectl may be of any version.
+from_host() {
+	[ -z "${KUBEBUILDER_ASSETS:-}" ] || use "$KUBEBUILDER_ASSETS/$name"
+	server=$(command -v kube-apiserver) && found=$(command -v "$name") || return 0
+	[ "$server" = "$PWD/bin/kube-apiserver" ] || [ "$found" = "$PWD/bin/$name" ] || use "$found"
+}
+
+# from_conda FOLDER PACKAGE... gives way to the next source where a package is lacking.
+from_conda() {
+	prefix=$cache/$1
+	shift
+	use "$prefix/bin/$name"
+	command -v micromamba >/dev/null || return 0
+	micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" || return 0
+	use "$prefix/bin/$name"
+}
+
+from_conda_kubernetes() {
+	from_conda "kubernetes-$kubernetes" "kubernetes-server=$kubernetes" "kubernetes-client=$kubernetes" "etcd=$etcd"
+}
+
+from_envtest() {
+	assets=$(go -C hack/tools tool setup-envtest use "${kubernetes%.*}.x" --bin-dir "$cache/envtest" --print path)
+	use "$assets/$name"
+}
+
+# from_module FOLDER MODULE PACKAGE builds the version of MODULE that FOLDER/go.mod pins.
+from_module() {
+	version=$(go -C "$1" list -m -f '{{.Version}}' "$2")
+	program=$cache/$name-${version#v}/$name
+	use "$program"
+	echo "Building $name $version, once. This can take several minutes."
+	go -C "$1" build -o "$program" "$2/$3"
+	use "$program"
+}
+
+# from_release PACKAGE VERSION is for a tool that must be built with its own go.mod, not ours.
+from_release() {
+	use "$cache/$name-$2/$name"
+	echo "Building $name v$2, once. This can take several minutes."
+	GOBIN=$cache/$name-$2 go install "$1@v$2"
+	use "$cache/$name-$2/$name"
+}
+
+case $name in
+weaviate)
+	from_module hack/weaviate github.com/weaviate/weaviate cmd/weaviate-server
+	;;
+controller-gen)
+	from_module hack/tools sigs.k8s.io/controller-tools cmd/controller-gen
+	;;
+etcd | kube-apiserver | kubectl)
+	from_host
+	from_conda_kubernetes
+	from_envtest
+	;;
+kube-controller-manager)
+	from_host
+	from_conda_kubernetes
+	from_module hack/kubernetes k8s.io/kubernetes cmd/kube-controller-manager
+	;;
+helm)
+	from_conda "helm-$helm" "kubernetes-helm=$helm"
+	from_release helm.sh/helm/v4/cmd/helm "$helm"
+	;;
+golangci-lint)
+	from_conda "golangci-lint-$golangci_lint" "golangci-lint=$golangci_lint"
+	from_release github.com/golangci/golangci-lint/v2/cmd/golangci-lint "$golangci_lint"
+	;;
+esac
+echo "install-tool.sh: found no way to install $name" >&2
+exit 1

@@ -1,0 +1,136 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/memscope/memscope/internal/localstack"
+)
+
+// Backends is what memscope runs against: a cluster that has its CRDs and RBAC, and Weaviate.
+type Backends struct {
+	*ControlPlane
+	Weaviate *localstack.Weaviate
+}
+
+// StartBackends starts them with their data and logs in dir.
+func StartBackends(ctx context.Context, dir string) (*Backends, error) {
+	b := &Backends{}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		b.ControlPlane, err = StartControlPlane(ctx, dir, "config/crd", "config/rbac")
+		return err
+	})
+	group.Go(func() (err error) {
+		b.Weaviate, err = localstack.StartWeaviate(ctx, dir)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		b.Stop()
+		return nil, err
+	}
+	return b, nil
+}
+
+// Stop ends them for good.
+func (b *Backends) Stop() {
+	if b.ControlPlane != nil {
+		b.ControlPlane.Stop()
+	}
+	if b.Weaviate != nil {
+		b.Weaviate.Kill()
+	}
+}
+
+// StackOptions configure a Stack. Only Dir is required.
+type StackOptions struct {
+	// Dir takes the data and the logs.
+	Dir string
+	// Memscope is the program to run. The default is bin/memscope.
+	Memscope string
+	// Embedder is the data plane's default embedder. The default is none.
+	Embedder string
+	// Listen is the data plane's address. The default is a free port on loopback.
+	Listen string
+}
+
+// Stack is Backends with the operator and the data plane, each under its own RBAC.
+type Stack struct {
+	*Backends
+	DataplaneURL string
+
+	options    StackOptions
+	components []*localstack.Process
+}
+
+// StartStack starts a Stack and waits until all of it is ready.
+func StartStack(ctx context.Context, options StackOptions) (_ *Stack, err error) {
+	if options.Memscope == "" {
+		if options.Memscope, err = localstack.Binary("memscope"); err != nil {
+			return nil, err
+		}
+	}
+	backends, err := StartBackends(ctx, options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Stack{Backends: backends, options: options}
+	if err := s.startComponents(ctx); err != nil {
+		s.Stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Stack) startComponents(ctx context.Context) error {
+	ports, err := localstack.FreePorts(ctx, 2)
+	if err != nil {
+		return err
+	}
+	probes, listen := "127.0.0.1:"+ports[0], cmp.Or(s.options.Listen, "127.0.0.1:"+ports[1])
+	s.DataplaneURL = "http://" + listen
+
+	if err := s.startComponent(ctx, "operator", "http://"+probes, "operator", "--dataplane-url="+s.DataplaneURL,
+		"--health-probe-bind-address="+probes, "--leader-elect", "--leader-election-namespace="+Namespace); err != nil {
+		return err
+	}
+	return s.startComponent(ctx, "dataplane", s.DataplaneURL, "serve", "--kubernetes",
+		"--listen="+listen, "--embedder="+cmp.Or(s.options.Embedder, "none"))
+}
+
+func (s *Stack) startComponent(ctx context.Context, name, probeURL string, args ...string) error {
+	kubeconfig, err := s.KubeconfigFor(ctx, "memscope-"+name)
+	if err != nil {
+		return err
+	}
+	process, err := localstack.StartProcess(s.path(name+".log"), []string{"MEMSCOPE_WEAVIATE_API_KEY=" + s.Weaviate.APIKey}, s.options.Memscope,
+		append(args, "--kubeconfig="+kubeconfig, "--weaviate="+s.Weaviate.URL, "--weaviate-grpc="+s.Weaviate.GRPC)...)
+	if err != nil {
+		return err
+	}
+	s.components = append(s.components, process)
+	return process.AwaitOK(ctx, http.DefaultClient, probeURL+"/readyz")
+}
+
+// Err is nil while the control plane, the operator and the data plane all run.
+// Otherwise it says which ended, and quotes its log.
+func (s *Stack) Err() error {
+	var ended []error
+	for _, process := range slices.Concat(s.processes, s.components) {
+		ended = append(ended, process.Err())
+	}
+	return errors.Join(ended...)
+}
+
+// Stop shuts down the data plane and the operator, and then ends the rest.
+func (s *Stack) Stop() {
+	for _, process := range slices.Backward(s.components) {
+		process.Stop()
+	}
+	s.Backends.Stop()
+}
