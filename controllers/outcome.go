@@ -97,6 +97,9 @@ func (c cluster) report(ctx context.Context, before, object client.Object, condi
 	if stale(o.err) {
 		return c.next(o.err)
 	}
+	if apierrors.HasStatusCause(o.err, corev1.NamespaceTerminatingCause) {
+		return c.next(nil) // The namespace took the child first, and will take the owner next.
+	}
 	news := o.record(conditions, object.GetGeneration())
 	if !equality.Semantic.DeepEqual(before, object) {
 		// The lock keeps a pass that read an old copy from overwriting what the data plane wrote since.

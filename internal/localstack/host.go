@@ -45,7 +45,7 @@ func FreePorts(ctx context.Context, n int) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer listener.Close() //nolint:gocritic // Held to the end, so that no port comes up twice.
+		defer listener.Close() // Held to the end, so that no port comes up twice.
 		ports[i] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	}
 	return ports, nil

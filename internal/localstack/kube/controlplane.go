@@ -113,10 +113,14 @@ func (c *ControlPlane) install(ctx context.Context, kustomizations []string) err
 			return err
 		}
 	}
-	if len(kustomizations) > 0 {
-		_, err = c.Run(ctx, "", "wait", "--for=condition=Established", "customresourcedefinitions", "--all")
+	if len(kustomizations) == 0 {
+		return nil
 	}
-	return err
+	// kubectl wait gives up on a CRD that has no conditions yet.
+	return c.processes[len(c.processes)-1].Await(ctx, func(ctx context.Context) error {
+		_, err := c.Run(ctx, "", "wait", "--for=condition=Established", "customresourcedefinitions", "--all")
+		return err
+	})
 }
 
 func (c *ControlPlane) startControllerManager(ctx context.Context) error {

@@ -1,0 +1,56 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - noctx
+    - nolintlint
+    - revive
+    - unparam
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports point inward: edge, service, store.
+    depguard:
+      rules:
+        api:
+          files: ["**/api/v1alpha1/*.go"]
+          list-mode: strict
+          allow: [$gostd, k8s.io/apimachinery]
+        controllers:
+          files: ["**/controllers/*.go"]
+          deny:
+            - pkg: github.com/memscope/memscope/dataplane
+              desc: the operator knows the data plane only by its URL
+        rules:
+          files: ["**/dataplane/internal/{memory,recall}/**", "!$test"]
+          deny:
+            - {pkg: github.com/memscope/memscope/dataplane/internal/store, desc: rules do no I/O of their own}
+            - &http {pkg: github.com/memscope/memscope/dataplane/internal/httpapi, desc: nothing inside imports an edge}
+            - &mcp {pkg: github.com/memscope/memscope/dataplane/internal/mcp, desc: nothing inside imports an edge}
+            - &console {pkg: github.com/memscope/memscope/dataplane/internal/console, desc: nothing inside imports an edge}
+        stores:
+          files: ["**/dataplane/internal/store/**", "!$test"]
+          deny:
+            - {pkg: github.com/memscope/memscope/dataplane/internal/service, desc: stores hold no rules}
+            - *http
+            - *mcp
+            - *console
+        edges:
+          files: ["**/dataplane/internal/{httpapi,mcp,console}/**", "!$test"]
+          deny:
+            - {pkg: github.com/memscope/memscope/dataplane/internal/store/, desc: an edge calls the service}
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/memscope/memscope]

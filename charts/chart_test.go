@@ -1,0 +1,113 @@
+// Package charts_test installs the chart and the kustomization on a real API server.
+package charts_test
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/memscope/memscope/internal/localstack"
+	"github.com/memscope/memscope/internal/localstack/kube"
+)
+
+type cluster struct {
+	*kube.ControlPlane
+	t *testing.T
+}
+
+func startCluster(t *testing.T) cluster {
+	t.Helper()
+	plane, err := kube.StartControlPlane(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(plane.Stop)
+	return cluster{plane, t}
+}
+
+func (c cluster) kubectl(args ...string) string {
+	c.t.Helper()
+	output, err := c.Run(c.t.Context(), "", append([]string{"--namespace=" + kube.Namespace}, args...)...)
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return output
+}
+
+func (c cluster) helm(args ...string) {
+	c.t.Helper()
+	helm, err := localstack.Binary("helm")
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	cmd := exec.CommandContext(c.t.Context(), helm, append(args, "--namespace="+kube.Namespace)...)
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+c.t.TempDir())
+	if output, err := cmd.CombinedOutput(); err != nil {
+		c.t.Fatalf("helm %s: %v: %s", strings.Join(args, " "), err, bytes.TrimSpace(output))
+	}
+}
+
+// awaitPods waits until the Deployments' Pods are admitted, which takes their ServiceAccounts and Pod Security.
+func (c cluster) awaitPods(prefix string) {
+	c.t.Helper()
+	c.kubectl("wait", "--timeout=60s", "--for=jsonpath={.status.replicas}=1", "deployment/"+prefix+"-operator")
+	c.kubectl("wait", "--timeout=60s", "--for=jsonpath={.status.replicas}=2", "deployment/"+prefix+"-dataplane")
+}
+
+// rights lists what the two components may do.
+func (c cluster) rights(prefix string) (operator, dataplane string) {
+	c.t.Helper()
+	as := "--as=system:serviceaccount:" + kube.Namespace + ":" + prefix
+	return c.kubectl("auth", "can-i", "--list", as+"-operator"), c.kubectl("auth", "can-i", "--list", as+"-dataplane")
+}
+
+func TestTheChartInstallsUpgradesAndLeavesScopesBehind(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	c.kubectl("label", "namespace", kube.Namespace, "pod-security.kubernetes.io/enforce=restricted")
+	release := strings.Repeat("r", 53) // the longest that Helm allows
+	prefix := release[:47]
+	c.helm("install", release, "memscope")
+	c.awaitPods(prefix)
+	c.kubectl("wait", "--for=condition=Established", "customresourcedefinitions", "--all")
+	c.kubectl("apply", "--kustomize=../config/samples")
+
+	c.helm("upgrade", release, "memscope", "--values=testdata/values.yaml")
+	deployments := c.kubectl("get", "deployments", "--output=jsonpath={.items[*].spec.template.spec}")
+	for _, want := range []string{
+		"--image=registry.example/memscope:1.2.3", "--weaviate=https://weaviate.example", "--model-dir=/models",
+		"--dataplane-url=http://" + prefix + "-dataplane.memscope-system.svc:8080", "--pod-labels=sidecar.istio.io/inject=false",
+		`--pod-annotations=\"example.com/ports=80,443\",linkerd.io/inject=disabled`, `"key":"api-key","name":"weaviate"`, "HF_ENDPOINT",
+	} {
+		if !strings.Contains(deployments, want) {
+			t.Errorf("want %s in %s", want, deployments)
+		}
+	}
+
+	// config/rbac is what the operator's own tests run under.
+	c.kubectl("apply", "--kustomize=../config/rbac")
+	operator, dataplane := c.rights(prefix)
+	wantOperator, wantDataplane := c.rights("memscope")
+	if diff := cmp.Diff(wantOperator+wantDataplane, operator+dataplane); diff != "" {
+		t.Errorf("the chart grants other rights than config/rbac: %s", diff)
+	}
+	if strings.Contains(dataplane, "secrets") || !strings.Contains(dataplane, "tokenreviews") {
+		t.Errorf("the data plane must review tokens and read no Secret:\n%s", dataplane)
+	}
+
+	c.helm("uninstall", release)
+	if left := c.kubectl("get", "memscope", "--output=name"); len(strings.Fields(left)) != 2 {
+		t.Errorf("want the scope and the policy to survive, got %q", left)
+	}
+}
+
+func TestTheKustomizationInstalls(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	c.kubectl("apply", "--server-side", "--kustomize=../config/default")
+	c.awaitPods("memscope")
+}
