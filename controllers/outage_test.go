@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"testing"
@@ -79,13 +80,27 @@ func TestWithWeaviateDownOnlyDeleteWaits(t *testing.T) {
 	doomed.awaitTenant(retained, tenant.Active)
 }
 
-func TestRetainDoesNotWaitForAWeaviateThatHangs(t *testing.T) {
+func TestRetainWaitsNeitherForAWeaviateThatHangsNorBehindOtherScopes(t *testing.T) {
+	const others = 64
 	ns := newNamespace(t)
+	for i := range others {
+		ns.newScope(fmt.Sprint("other-", i), v1alpha1.MemoryScopeSpec{})
+	}
 	scope := ns.readyScope("support", v1alpha1.DeletionPolicyRetain)
+	ns.awaitPasses(scope)
 	env.Weaviate.Pause()
 	defer env.Weaviate.Resume()
 
+	// Once the workers have each timed out, every scope is in the queue.
+	passes := func() int { return len(env.calls.matching("read tenant")) }
+	start := passes()
+	eventually(t, func() error { return unless(passes() >= start+16, "the operator has stopped trying") })
+
+	start = passes()
 	ns.delete(scope)
 	ns.awaitGone(scope)
+	if ahead := passes() - start; ahead > others/2 {
+		t.Errorf("the deletion waited for %d other passes", ahead)
+	}
 	ns.awaitEvent(scope, "Warning/TenantNotUnloaded")
 }

@@ -11,12 +11,13 @@
 {{ .Values.dataplane.url | default (printf "http://%s-dataplane.%s.svc:8080" (include "memscope.name" .) .Release.Namespace) }}
 {{- end }}
 
-{{/* A map as a flag takes it: key=value pairs on one line of CSV. */}}
+{{/* A map as a flag takes it: key=value pairs on one line of CSV, or a lone pair as it is. */}}
 {{- define "memscope.pairs" -}}
 {{- $pairs := list }}
 {{- range $key, $value := . }}
 {{- $pair := printf "%s=%v" $key $value }}
-{{- if regexMatch "[,\"]" $pair }}{{ $pair = printf "\"%s\"" (replace "\"" "\"\"" $pair) }}{{ end }}
+{{- $lone := and (eq (len $) 1) (not (regexMatch "=.*=" $pair)) }}
+{{- if and (not $lone) (regexMatch "[,\"]" $pair) }}{{ $pair = printf "\"%s\"" (replace "\"" "\"\"" $pair) }}{{ end }}
 {{- $pairs = append $pairs $pair }}
 {{- end }}
 {{- join "," $pairs }}
