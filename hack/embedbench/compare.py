@@ -4,7 +4,7 @@
     python hack/embedbench/compare.py [--rounds N] [--threads N] [NAME=PROGRAM]...
 
 Each runtime is a process that answers a JSON list of texts with a line of vectors; NAME=PROGRAM adds one.
-They take turns, so that other load on the machine falls on all alike.
+They take turns, so that other load on the machine falls on all alike. ONNX_BATCH sets ONNX Runtime's batch size.
 """
 
 import argparse
