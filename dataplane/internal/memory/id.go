@@ -1,0 +1,54 @@
+package memory
+
+import (
+	"encoding/json"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"github.com/memscope/memscope/dataplane/internal/fault"
+)
+
+// ID names a user, an agent, a session, a message or a memory. It is any text, compared exactly.
+// The zero ID means none, and is null in JSON.
+type ID string
+
+// NewID makes up an id for a caller who gave none.
+func NewID() ID {
+	return ID(uuid.Must(uuid.NewV7()).String())
+}
+
+// UnmarshalText is how every id enters. It refuses the empty text, which would read as "any user" in a filter.
+func (id *ID) UnmarshalText(text []byte) error {
+	switch {
+	case len(text) == 0:
+		return fault.New(fault.Invalid, "an id cannot be empty")
+	case len(text) > MaxIDBytes:
+		return fault.New(fault.Invalid, "the id is %d bytes, and the limit is %d", len(text), MaxIDBytes)
+	case !utf8.Valid(text):
+		return fault.New(fault.Invalid, "the id is not UTF-8")
+	}
+	*id = ID(text)
+	return nil
+}
+
+// MarshalJSON writes the zero ID as null, so that a reply can be sent back as a request.
+func (id ID) MarshalJSON() ([]byte, error) {
+	if id == "" {
+		return []byte("null"), nil
+	}
+	return json.Marshal(string(id))
+}
+
+// Kind is a sort of record that a scope holds.
+type Kind string
+
+// The kinds. Recall searches the first three.
+const (
+	KindMessage Kind = "message"
+	KindMemory  Kind = "memory"
+	KindSummary Kind = "summary"
+	KindSession Kind = "session"
+	// KindPin is the one record that names the model of a scope's vectors.
+	KindPin Kind = "pin"
+)

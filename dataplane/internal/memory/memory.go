@@ -1,0 +1,101 @@
+package memory
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/memscope/memscope/dataplane/internal/fault"
+)
+
+// Memory is a text that an app stores on purpose.
+type Memory struct {
+	ID        ID        `json:"id" nullable:"false"`
+	Text      string    `json:"text"`
+	SessionID ID        `json:"session_id"`
+	UserID    ID        `json:"user_id"`
+	AgentID   ID        `json:"agent_id"`
+	Timestamp time.Time `json:"timestamp"`
+	Metadata  Metadata  `json:"metadata"`
+}
+
+// MemoryDraft is a memory as a caller sends it.
+type MemoryDraft struct {
+	ID        ID         `json:"id,omitempty" doc:"Unique in the scope. Give one, and a retry cannot duplicate the memory."`
+	Text      string     `json:"text" minLength:"1"`
+	SessionID ID         `json:"session_id,omitempty"`
+	UserID    ID         `json:"user_id,omitempty" doc:"The session's user, if not given."`
+	AgentID   ID         `json:"agent_id,omitempty"`
+	Timestamp *time.Time `json:"timestamp,omitempty" doc:"Now, if not given."`
+	Metadata  Metadata   `json:"metadata,omitempty"`
+}
+
+// MemoryBatch is one write of memories.
+type MemoryBatch struct {
+	Memories []MemoryDraft `json:"memories" minItems:"1" maxItems:"1000" nullable:"false"`
+}
+
+// Validate checks the whole batch, so that a bad memory changes nothing.
+func (b MemoryBatch) Validate() error {
+	if err := checkBatch("memories", len(b.Memories)); err != nil {
+		return err
+	}
+	for i, draft := range b.Memories {
+		if err := checkMemory(draft.Text, draft.Metadata, draft.Timestamp); err != nil {
+			return fault.At(err, "memories[%d]", i)
+		}
+	}
+	return nil
+}
+
+func checkMemory(text string, metadata Metadata, timestamp *time.Time) error {
+	if strings.TrimSpace(text) == "" {
+		return fault.New(fault.Invalid, "text is missing or blank")
+	}
+	return cmp.Or(checkSize("the memory", len(text)+len(metadata)), checkTimestamp(timestamp))
+}
+
+// Memory returns the memory that the draft describes.
+func (d MemoryDraft) Memory(now time.Time) Memory {
+	if d.ID == "" {
+		d.ID = NewID()
+	}
+	return Memory{
+		ID: d.ID, Text: d.Text, SessionID: d.SessionID, UserID: d.UserID, AgentID: d.AgentID,
+		Timestamp: timeOr(d.Timestamp, now), Metadata: d.Metadata,
+	}
+}
+
+// Retries returns nil if the draft is a retry of the memory that holds its id, and a conflict if it is not.
+func (d MemoryDraft) Retries(held Memory) error {
+	inheritsUser := d.UserID == "" && d.SessionID != ""
+	if d.Text == held.Text && d.SessionID == held.SessionID && d.AgentID == held.AgentID &&
+		(inheritsUser || d.UserID == held.UserID) && sameJSON(d.Metadata, held.Metadata) &&
+		timeOr(d.Timestamp, held.Timestamp).Equal(held.Timestamp) {
+		return nil
+	}
+	return fault.New(fault.Conflict, "memory %q exists with other content: change it with PATCH, or use a new id", held.ID)
+}
+
+// MemoryPatch changes the fields that it holds.
+type MemoryPatch struct {
+	Text      *string    `json:"text,omitempty" minLength:"1"`
+	SessionID ID         `json:"session_id,omitempty"`
+	UserID    ID         `json:"user_id,omitempty"`
+	AgentID   ID         `json:"agent_id,omitempty"`
+	Timestamp *time.Time `json:"timestamp,omitempty"`
+	Metadata  Metadata   `json:"metadata,omitempty" doc:"Replaces the memory's metadata. Send {} to clear it."`
+}
+
+// Apply returns the memory with the patch in it.
+func (p MemoryPatch) Apply(m Memory) (Memory, error) {
+	if p.Text != nil {
+		m.Text = *p.Text
+	}
+	m.SessionID = cmp.Or(p.SessionID, m.SessionID)
+	m.UserID = cmp.Or(p.UserID, m.UserID)
+	m.AgentID = cmp.Or(p.AgentID, m.AgentID)
+	m.Timestamp = timeOr(p.Timestamp, m.Timestamp)
+	m.Metadata = cmp.Or(p.Metadata, m.Metadata)
+	return m, checkMemory(m.Text, m.Metadata, p.Timestamp)
+}

@@ -1,0 +1,90 @@
+package memory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/memscope/memscope/dataplane/internal/fault"
+)
+
+// Message is one turn of a session.
+type Message struct {
+	ID         ID        `json:"id" nullable:"false"`
+	SessionID  ID        `json:"session_id" nullable:"false"`
+	UserID     ID        `json:"user_id"`
+	AgentID    ID        `json:"agent_id"`
+	Role       string    `json:"role"`
+	Name       string    `json:"name,omitempty"`
+	Content    Content   `json:"content"`
+	ToolCalls  ToolCalls `json:"tool_calls,omitempty"`
+	ToolCallID string    `json:"tool_call_id,omitempty"`
+	Timestamp  time.Time `json:"timestamp"`
+	Metadata   Metadata  `json:"metadata"`
+}
+
+// MessageDraft is a message as a caller sends it.
+type MessageDraft struct {
+	ID         ID         `json:"id,omitempty" doc:"Unique in the session. Give one, and a retry cannot duplicate the message."`
+	Role       string     `json:"role" enum:"system,developer,user,assistant,tool,function"`
+	Name       string     `json:"name,omitempty" doc:"Who spoke."`
+	Content    Content    `json:"content,omitempty" doc:"May be left out only beside tool_calls."`
+	ToolCalls  ToolCalls  `json:"tool_calls,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+	Timestamp  *time.Time `json:"timestamp,omitempty" doc:"Now, if not given."`
+	Metadata   Metadata   `json:"metadata,omitempty"`
+}
+
+// MessageBatch is one write to a session.
+type MessageBatch struct {
+	UserID   ID             `json:"user_id,omitempty"`
+	AgentID  ID             `json:"agent_id,omitempty"`
+	Messages []MessageDraft `json:"messages" minItems:"1" maxItems:"1000" nullable:"false"`
+}
+
+// Validate checks the whole batch, so that a bad message changes nothing.
+func (b MessageBatch) Validate() error {
+	if err := checkBatch("messages", len(b.Messages)); err != nil {
+		return err
+	}
+	for i, draft := range b.Messages {
+		if err := draft.validate(); err != nil {
+			return fault.At(err, "messages[%d]", i)
+		}
+	}
+	return nil
+}
+
+func (d MessageDraft) validate() error {
+	roles := []string{"system", "developer", "user", "assistant", "tool", "function"}
+	if !slices.Contains(roles, d.Role) {
+		return fault.New(fault.Invalid, "role is %.40q, and must be one of %s", d.Role, strings.Join(roles, ", "))
+	}
+	if d.Content == "" && d.ToolCalls == "" {
+		return fault.New(fault.Invalid, "content is missing")
+	}
+	size := d.Content.size() + len(d.Name) + len(d.ToolCalls) + len(d.ToolCallID) + len(d.Metadata)
+	return cmp.Or(checkSize("the message", size), checkTimestamp(d.Timestamp))
+}
+
+// Message returns the message that the draft describes, with no session yet.
+func (d MessageDraft) Message(now time.Time) Message {
+	if d.ID == "" {
+		d.ID = NewID()
+	}
+	return Message{
+		ID: d.ID, Role: d.Role, Name: d.Name, Content: cmp.Or(d.Content, "null"), ToolCalls: d.ToolCalls,
+		ToolCallID: d.ToolCallID, Timestamp: timeOr(d.Timestamp, now), Metadata: d.Metadata,
+	}
+}
+
+// Retries returns nil if the draft is a retry of the message that holds its id, and a conflict if it is not.
+func (d MessageDraft) Retries(held Message) error {
+	if d.Role == held.Role && d.Name == held.Name && d.ToolCallID == held.ToolCallID &&
+		sameJSON(d.Content, held.Content) && sameJSON(d.ToolCalls, held.ToolCalls) && sameJSON(d.Metadata, held.Metadata) &&
+		timeOr(d.Timestamp, held.Timestamp).Equal(held.Timestamp) {
+		return nil
+	}
+	return fault.New(fault.Conflict, "message %q exists with other content, and messages cannot change: use a new id", held.ID)
+}

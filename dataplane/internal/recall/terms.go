@@ -1,0 +1,168 @@
+// Package recall turns text into terms, and ranks the candidates that a store found. It does no I/O,
+// and both stores share it, so that they answer alike.
+package recall
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/kljensen/snowball/english"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	// maxTermRunes cuts hashes and base64, whose start is enough to find them by.
+	maxTermRunes = 40
+	// maxQueryTerms bounds the cost of a query that is a whole document.
+	maxQueryTerms = 128
+)
+
+// Terms returns the terms by which a text is found. They are stored, so changing them changes the format.
+//
+// Words lose their case and accents, and are stemmed as English. A compound such as INV-2041 or userName gives
+// its parts and itself. A script with no spaces gives each character and each pair.
+func Terms(text string) []string {
+	var terms []string
+	words(text, func(word string) { terms = append(terms, stem(word)) })
+	return terms
+}
+
+// QueryTerms returns the distinct terms of a query, without its stop words unless it has no others.
+func QueryTerms(query string) []string {
+	var meaningful, stops []string
+	seen := map[string]bool{}
+	words(query, func(word string) {
+		list := &meaningful
+		if isStopWord(word) {
+			list = &stops
+		}
+		if term := stem(word); !seen[term] && len(*list) < maxQueryTerms {
+			seen[term] = true
+			*list = append(*list, term)
+		}
+	})
+	if len(meaningful) == 0 {
+		return stops
+	}
+	return meaningful
+}
+
+func isStopWord(word string) bool {
+	switch word {
+	case "would", "could", "d", "ll", "m", "re", "ve": // the last are what remains of contractions
+		return true
+	}
+	return english.IsStopWord(word)
+}
+
+func stem(word string) string {
+	for i := range len(word) {
+		if word[i] < 'a' || word[i] > 'z' {
+			return word
+		}
+	}
+	return english.Stem(word, true)
+}
+
+// words calls emit with each word of a text, in lower case.
+func words(text string, emit func(string)) {
+	rest := withoutAccents(text)
+	for rest != "" {
+		first, width := utf8.DecodeRuneInString(rest)
+		switch {
+		case isUnspaced(first):
+			run := prefix(rest, func(r rune) bool { return isUnspaced(r) || unicode.IsMark(r) })
+			characters(run, emit)
+			width = len(run)
+		case unicode.IsLetter(first) || unicode.IsNumber(first):
+			run := prefix(rest, func(r rune) bool { return isWordRune(r) || r == '-' || r == '_' })
+			compound(run, emit)
+			width = len(run)
+		case unicode.Is(unicode.So, first) && first != utf8.RuneError:
+			emit(string(first)) // an emoji
+		}
+		rest = rest[width:]
+	}
+}
+
+func prefix(text string, belongs func(rune) bool) string {
+	if end := strings.IndexFunc(text, func(r rune) bool { return !belongs(r) }); end >= 0 {
+		return text[:end]
+	}
+	return text
+}
+
+func characters(run string, emit func(string)) {
+	previous := 0
+	for i, r := range run {
+		end := i + utf8.RuneLen(r)
+		emit(run[i:end])
+		if i > 0 {
+			emit(run[previous:end])
+		}
+		previous = i
+	}
+}
+
+// compound splits at hyphens, at underscores, between letters and digits, and before a capital.
+func compound(run string, emit func(string)) {
+	var parts []string
+	start, previous := 0, '-'
+	for i, r := range run + "-" {
+		joiner := r == '-' || r == '_'
+		if joiner || unicode.IsNumber(r) != unicode.IsNumber(previous) || (unicode.IsUpper(r) && unicode.IsLower(previous)) {
+			if start < i {
+				parts = append(parts, run[start:i])
+			}
+			if start = i; joiner {
+				start++
+			}
+		}
+		previous = r
+	}
+	for _, part := range parts {
+		emit(fold(part))
+	}
+	if len(parts) > 1 {
+		emit(fold(strings.Join(parts, "")))
+	}
+}
+
+func fold(word string) string {
+	runes := 0
+	word = prefix(word, func(rune) bool { runes++; return runes <= maxTermRunes })
+	if isASCII(word) {
+		return strings.ToLower(word)
+	}
+	return cases.Fold().String(word)
+}
+
+// withoutAccents also turns ligatures and full-width forms into plain ones.
+// It keeps the marks of other scripts, where they are vowels or change the consonant.
+func withoutAccents(text string) string {
+	if isASCII(text) {
+		return text
+	}
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		if (r >= 0x300 && r <= 0x36f) || r == '\u00ad' || unicode.Is(unicode.Variation_Selector, r) {
+			return -1
+		}
+		return r
+	}, norm.NFKD.String(text)))
+}
+
+func isASCII(text string) bool {
+	return strings.IndexFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) < 0
+}
+
+func isWordRune(r rune) bool {
+	return (unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)) && !isUnspaced(r)
+}
+
+// isUnspaced includes Hangul, where particles attach to the word that a query names.
+func isUnspaced(r rune) bool {
+	return r >= 0xe00 && unicode.IsLetter(r) && (r == 'ー' ||
+		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
+}

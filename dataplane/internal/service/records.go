@@ -1,0 +1,103 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/recall"
+	"github.com/memscope/memscope/dataplane/internal/store"
+)
+
+// messageBody is a message as it is stored.
+type messageBody struct {
+	memory.Message
+	// Batch lets a retry recognise the messages that its first try stored.
+	Batch memory.Batch `json:"batch,string"`
+}
+
+func sessionRef(id memory.ID) store.Ref { return store.Ref{Kind: memory.KindSession, ID: id} }
+
+func memoryRef(id memory.ID) store.Ref { return store.Ref{Kind: memory.KindMemory, ID: id} }
+
+func messageRef(session, id memory.ID) store.Ref {
+	return store.Ref{Kind: memory.KindMessage, Parent: session, ID: id}
+}
+
+func sessionRecord(session memory.Session) store.Record {
+	return store.Record{
+		Ref: sessionRef(session.ID), Session: session.ID, User: session.UserID, Agent: session.AgentID,
+		Time: session.UpdatedAt, Body: encode(session),
+	}
+}
+
+func messageRecord(body messageBody, position memory.Position, vector []float32) store.Record {
+	return store.Record{
+		Ref: messageRef(body.SessionID, body.ID), Session: body.SessionID, User: body.UserID, Agent: body.AgentID,
+		Time: body.Timestamp, Position: position, Body: encode(body),
+		Terms: recall.Terms(recall.OfMessage(body.Message).Indexed()), Vector: vector,
+	}
+}
+
+func memoryRecord(m memory.Memory, vector []float32) store.Record {
+	return store.Record{
+		Ref: memoryRef(m.ID), Session: m.SessionID, User: m.UserID, Agent: m.AgentID,
+		Time: m.Timestamp, Body: encode(m), Terms: recall.Terms(m.Text), Vector: vector,
+	}
+}
+
+func encode(body any) []byte {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(body); err != nil {
+		panic(fmt.Sprintf("a validated %T does not encode: %v", body, err))
+	}
+	return bytes.TrimSpace(buffer.Bytes())
+}
+
+func decode[T any](entry store.Entry) (body T, err error) {
+	if err := json.Unmarshal(entry.Body, &body); err != nil {
+		return body, fmt.Errorf("decoding a stored %s: %w", entry.Kind, err)
+	}
+	return body, nil
+}
+
+func decodeAll[T any](entries []store.Entry) (bodies []T, err error) {
+	bodies = make([]T, len(entries))
+	for i, entry := range entries {
+		if bodies[i], err = decode[T](entry); err != nil {
+			return nil, err
+		}
+	}
+	return bodies, nil
+}
+
+// lookUp calls visit for each of the records that exists. It reads a page at a time, because small
+// requests can name large records, and an error from visit stops it before they are all in memory.
+func lookUp[T any](ctx context.Context, s *Scope, refs []store.Ref, visit func(T, store.Entry) error) error {
+	if len(refs) == 0 {
+		return nil
+	}
+	query := store.Query{Filter: store.Only(refs...), Order: store.FirstToLast, Limit: len(refs), Vectors: true}
+	for {
+		page, err := s.store.List(ctx, query)
+		if err != nil {
+			return err
+		}
+		for _, entry := range page.Entries {
+			body, err := decode[T](entry)
+			if err == nil {
+				err = visit(body, entry)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if query.After = page.Next; query.After == nil {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,196 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/memscope/memscope/dataplane/internal/fault"
+	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/store"
+)
+
+// tallied is a session with the tally of its messages.
+type tallied struct {
+	memory.Session
+	tally memory.Tally
+}
+
+// history selects a session's messages. It names the user too: when two users race to create one session
+// on two replicas, the loser's messages must not show in the winner's history.
+func history(session memory.Session) store.Filter {
+	filter := store.Of(memory.KindMessage).In(session.ID)
+	filter.User = session.UserID
+	return filter
+}
+
+// PutSession returns a session, and creates it from the draft if it does not exist.
+func (s *Scope) PutSession(ctx context.Context, id memory.ID, draft memory.SessionDraft) (memory.Session, error) {
+	if err := draft.Validate(); err != nil {
+		return memory.Session{}, err
+	}
+	if err := s.checkReader(draft.UserID); err != nil {
+		return memory.Session{}, err
+	}
+	unlock, err := s.lock(ctx, memory.KindSession, id)
+	if err != nil {
+		return memory.Session{}, err
+	}
+	defer unlock()
+
+	found, err := s.findSession(ctx, id)
+	if err != nil {
+		return memory.Session{}, err
+	}
+	session, err := s.claimSession(ctx, found, draft.Session(id, s.now()))
+	return session.Session, err
+}
+
+// claimSession returns the session that a user may write to. It stores wanted if none was found.
+func (s *Scope) claimSession(ctx context.Context, found *tallied, wanted memory.Session) (tallied, error) {
+	user := wanted.UserID
+	if found != nil {
+		if !found.Unclaimed() || user == "" {
+			return *found, found.Admit(user)
+		}
+		wanted = found.Session
+		wanted.UserID = user
+	}
+	if err := s.store.Put(ctx, store.Write{Records: []store.Record{sessionRecord(wanted)}}); err != nil {
+		return tallied{}, err
+	}
+	// Another replica may have created it at the same moment, and then the later write holds.
+	found, err := s.findSession(ctx, wanted.ID)
+	if err != nil {
+		return tallied{}, err
+	}
+	if found == nil {
+		return tallied{}, errSessionGone(wanted.ID)
+	}
+	return *found, found.Admit(user)
+}
+
+func errSessionGone(id memory.ID) error {
+	return fault.Wrap(store.ErrNotFound, fault.Unavailable, "session %q was deleted while it was being written: try again", id)
+}
+
+// GetSession returns a session. A reader who names a user sees only that user's.
+func (s *Scope) GetSession(ctx context.Context, id, reader memory.ID) (memory.Session, error) {
+	if err := s.checkReader(reader); err != nil {
+		return memory.Session{}, err
+	}
+	found, err := s.findSession(ctx, id)
+	if err != nil {
+		return memory.Session{}, err
+	}
+	if found == nil || (reader != "" && reader != found.UserID) {
+		return memory.Session{}, fault.New(fault.NotFound, "session %q does not exist", id)
+	}
+	return found.Session, nil
+}
+
+// ListSessions returns the sessions of a user and an agent, or of all, last active first.
+func (s *Scope) ListSessions(ctx context.Context, user, agent memory.ID, paging Paging) (Page[memory.Session], error) {
+	if err := s.checkReader(user); err != nil {
+		return Page[memory.Session]{}, err
+	}
+	query, err := paging.query(store.Filter{Kinds: []memory.Kind{memory.KindSession}, User: user, Agent: agent}, store.NewestFirst)
+	if err != nil {
+		return Page[memory.Session]{}, err
+	}
+	found, next, err := s.readSessions(ctx, query)
+	page := Page[memory.Session]{Items: make([]memory.Session, len(found)), Next: encodeCursor(query.Order, next)}
+	for i, session := range found {
+		page.Items[i] = session.Session
+	}
+	return page, err
+}
+
+// findSession returns nil if the session does not exist.
+func (s *Scope) findSession(ctx context.Context, id memory.ID) (*tallied, error) {
+	found, _, err := s.readSessions(ctx, store.Query{Filter: store.Only(sessionRef(id)), Limit: 1})
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return &found[0], nil
+}
+
+// readSessions returns a page of sessions whose tallies are true.
+func (s *Scope) readSessions(ctx context.Context, query store.Query) ([]tallied, *store.Cursor, error) {
+	page, err := s.store.List(ctx, query)
+	if err != nil || len(page.Entries) == 0 {
+		return nil, nil, err
+	}
+	sessions := make([]tallied, len(page.Entries))
+	for i, entry := range page.Entries {
+		if sessions[i].Session, err = decode[memory.Session](entry); err != nil {
+			return nil, nil, err
+		}
+		sessions[i].tally = entry.Tally
+		sessions[i].tally.Newest = entry.Time
+	}
+	if err := s.checkTallies(ctx, sessions); err != nil {
+		return nil, nil, err
+	}
+	for i, session := range sessions {
+		sessions[i].MessageCount, sessions[i].UpdatedAt = session.tally.Count, session.tally.Newest
+	}
+	return sessions, page.Next, nil
+}
+
+// checkTallies compares cached tallies with the number of messages, and works out again those that differ.
+// One count vouches for a whole page. Where it does not, halving the page finds the stale ones.
+func (s *Scope) checkTallies(ctx context.Context, sessions []tallied) error {
+	var cached int64
+	for _, session := range sessions {
+		cached += session.tally.Count
+	}
+	stored, err := s.store.Count(ctx, store.Of(memory.KindMessage).In(idsOf(sessions)...))
+	if err != nil || stored == cached {
+		return err
+	}
+	if len(sessions) > 1 {
+		for half := range slices.Chunk(sessions, (len(sessions)+1)/2) {
+			if err := s.checkTallies(ctx, half); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+
+	session := &sessions[0]
+	tally, err := s.store.Tally(ctx, history(session.Session))
+	if tally.Count == 0 {
+		// A prune was interrupted, and the session must still look old to the next one.
+		tally.Newest = session.tally.Newest
+	}
+	session.tally = tally
+	return err
+}
+
+func idsOf(sessions []tallied) []memory.ID {
+	ids := make([]memory.ID, len(sessions))
+	for i, session := range sessions {
+		ids[i] = session.ID
+	}
+	return ids
+}
+
+// DeleteSession removes a session, its messages and the memories that name it. A missing session is no error.
+func (s *Scope) DeleteSession(ctx context.Context, id memory.ID) error {
+	unlock, err := s.lock(ctx, memory.KindSession, id)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	// The record goes after its contents, so that an interrupted delete still shows. The contents go once more
+	// for the sake of a writer on another replica, who found the record still there and so believes in it.
+	contents := store.Of(memory.KindMessage, memory.KindMemory).In(id)
+	for _, filter := range []store.Filter{contents, store.Of(memory.KindSession).In(id), contents} {
+		if _, err := s.store.Delete(ctx, filter); err != nil {
+			return fmt.Errorf("deleting a session: %w", err)
+		}
+	}
+	return nil
+}

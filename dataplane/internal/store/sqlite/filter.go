@@ -1,0 +1,72 @@
+package sqlite
+
+import (
+	"strings"
+
+	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/store"
+)
+
+// selection is a filter as SQL over the table records. Values only ever travel as arguments.
+type selection struct {
+	// index is named outright: without statistics the planner may walk a user's records to find one session's.
+	index string
+	where string
+	args  []any
+}
+
+func selectionOf(filter store.Filter) selection {
+	s := selection{index: "by_time", where: "TRUE"}
+	in(&s, "kind", filter.Kinds, func(kind memory.Kind) any { return string(kind) })
+	if !filter.Before.IsZero() {
+		s.and("time < ?", filter.Before.UnixMicro())
+	}
+	// From the least selective to the most, so that the best index is the one that stays.
+	if filter.Agent != "" {
+		s.index = "by_agent"
+		s.and("agent = ?", blob(filter.Agent))
+	}
+	if filter.User != "" {
+		s.index = "by_user"
+		s.and("user = ?", blob(filter.User))
+	}
+	if len(filter.Sessions) > 0 {
+		s.index = "by_session"
+		in(&s, "session", filter.Sessions, blob)
+	}
+	if len(filter.Refs) > 0 {
+		s.index = "by_ref"
+		in(&s, "ref", filter.Refs, digest)
+	}
+	return s
+}
+
+func (s *selection) and(condition string, args ...any) {
+	s.where += " AND " + condition
+	s.args = append(s.args, args...)
+}
+
+func in[T any](s *selection, column string, values []T, convert func(T) any) {
+	args := make([]any, len(values))
+	for i, value := range values {
+		args[i] = convert(value)
+	}
+	s.and(column+" IN ("+strings.TrimSuffix(strings.Repeat("?,", len(values)), ",")+")", args...)
+}
+
+// from returns the FROM and WHERE clauses.
+func (s selection) from() string {
+	return " FROM records INDEXED BY " + s.index + " WHERE " + s.where
+}
+
+func blob(id memory.ID) any {
+	if id == "" {
+		return nil
+	}
+	return []byte(id)
+}
+
+func digest(ref store.Ref) any {
+	sum := ref.Digest()
+	return sum[:]
+}

@@ -1,0 +1,110 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"time"
+
+	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/store"
+)
+
+// Get returns one record.
+func (s *Store) Get(ctx context.Context, ref store.Ref) (store.Entry, error) {
+	page, err := s.List(ctx, store.Query{Filter: store.Only(ref), Limit: 1, Vectors: true})
+	if err != nil {
+		return store.Entry{}, err
+	}
+	if len(page.Entries) == 0 {
+		return store.Entry{}, store.ErrNotFound
+	}
+	return page.Entries[0], nil
+}
+
+// List finds a page's rows by their sizes, and only then reads their bodies.
+func (s *Store) List(ctx context.Context, query store.Query) (page store.Page, err error) {
+	matching := selectionOf(query.Filter)
+	var orderBy, beyond string
+	switch query.Order {
+	case store.FirstToLast:
+		orderBy, beyond = " ORDER BY position, tie", "(position, tie) > (?, ?)"
+	case store.LastToFirst:
+		orderBy, beyond = " ORDER BY position DESC, tie DESC", "(position, tie) < (?, ?)"
+	case store.NewestFirst:
+		orderBy, beyond = " ORDER BY time DESC, tie DESC", "(time, tie) < (?, ?)"
+	case store.Unordered:
+	}
+	if query.After != nil {
+		matching.and(beyond, query.After.Key, query.After.Tie)
+	}
+
+	err = transact(ctx, s.reader, func(tx *sql.Tx) error {
+		var rows []int64
+		var sizes []int
+		err := each(ctx, tx, "SELECT n, size"+matching.from()+orderBy+" LIMIT ?", append(matching.args, query.Limit+1),
+			func(row *sql.Rows) error {
+				rows, sizes = append(rows, 0), append(sizes, 0)
+				return row.Scan(&rows[len(rows)-1], &sizes[len(sizes)-1])
+			})
+		if err != nil {
+			return err
+		}
+		fits := query.Fits(sizes)
+		entries, err := read(ctx, tx, rows[:fits], query.Vectors)
+		page = query.Page(entries, fits < len(rows))
+		return err
+	})
+	return page, err
+}
+
+// read returns the entries of some rows, in the order given.
+func read(ctx context.Context, tx *sql.Tx, rows []int64, vectors bool) ([]store.Entry, error) {
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	list, err := json.Marshal(rows)
+	if err != nil {
+		return nil, err
+	}
+	const query = `SELECT wanted.key, kind, time, position, tie, tally, body,
+			(SELECT vector FROM vectors WHERE ? AND vectors.n = records.n)
+		FROM json_each(?) AS wanted CROSS JOIN records ON records.n = wanted.value`
+	entries := make([]store.Entry, len(rows))
+	return entries, each(ctx, tx, query, []any{vectors, string(list)}, func(row *sql.Rows) error {
+		var (
+			entry         store.Entry
+			index, micros int64
+			tally, vector sql.RawBytes
+		)
+		if err := row.Scan(&index, &entry.Kind, &micros, &entry.Position, &entry.Tie, &tally, &entry.Body, &vector); err != nil {
+			return err
+		}
+		entry.Time, entry.Vector = time.UnixMicro(micros).UTC(), store.DecodeVector(nil, vector)
+		entries[index] = entry
+		if len(tally) == 0 {
+			return nil
+		}
+		return json.Unmarshal(tally, &entries[index].Tally)
+	})
+}
+
+// Count returns how many records match.
+func (s *Store) Count(ctx context.Context, filter store.Filter) (count int64, err error) {
+	matching := selectionOf(filter)
+	err = s.reader.QueryRowContext(ctx, "SELECT count(*)"+matching.from(), matching.args...).Scan(&count)
+	return count, explain(err)
+}
+
+// Tally sums up the records that match.
+func (s *Store) Tally(ctx context.Context, filter store.Filter) (tally memory.Tally, err error) {
+	matching := selectionOf(filter)
+	var micros int64
+	err = s.reader.QueryRowContext(ctx,
+		"SELECT count(*), ifnull(sum(size), 0), ifnull(max(position), 0), ifnull(max(time), 0)"+matching.from(),
+		matching.args...).Scan(&tally.Count, &tally.Bytes, &tally.Last, &micros)
+	if tally.Count > 0 {
+		tally.Newest = time.UnixMicro(micros).UTC()
+	}
+	return tally, explain(err)
+}

@@ -1,0 +1,72 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+)
+
+const (
+	applicationID = 0x6d656d73 // "mems"
+	formatVersion = 1
+)
+
+// Ids are blobs, so that no collation or NUL byte can make two of them equal.
+// Vectors have a table of their own, so that scanning them reads no bodies.
+const schema = `
+CREATE TABLE records (
+	n        INTEGER PRIMARY KEY,
+	ref      BLOB NOT NULL,
+	kind     TEXT NOT NULL,
+	session  BLOB,
+	user     BLOB,
+	agent    BLOB,
+	time     INTEGER NOT NULL,
+	position INTEGER NOT NULL,
+	tie      INTEGER NOT NULL,
+	size     INTEGER NOT NULL,
+	tally    BLOB,
+	body     BLOB NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX by_ref ON records (ref);
+CREATE INDEX by_session ON records (kind, session, position, tie, user);
+CREATE INDEX by_user ON records (kind, user, time, tie);
+CREATE INDEX by_agent ON records (kind, agent, time, tie);
+CREATE INDEX by_time ON records (kind, time, tie);
+
+CREATE TABLE vectors (n INTEGER PRIMARY KEY, vector BLOB NOT NULL) STRICT;
+CREATE VIRTUAL TABLE terms USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
+
+CREATE TRIGGER forget AFTER DELETE ON records BEGIN
+	DELETE FROM vectors WHERE n = old.n;
+	DELETE FROM terms WHERE rowid = old.n;
+END;`
+
+// prepare creates the tables in a new file, and refuses a file that this release cannot read.
+func (s *Store) prepare(ctx context.Context) error {
+	err := transact(ctx, s.writer, func(tx *sql.Tx) error {
+		var application, version, tables int
+		err := tx.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+			FROM pragma_application_id, pragma_user_version`).Scan(&application, &version, &tables)
+		switch {
+		case err != nil:
+			return err
+		case tables == 0:
+			_, err := tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA application_id = %d; PRAGMA user_version = %d;",
+				schema, applicationID, formatVersion))
+			return err
+		case application != applicationID:
+			return errors.New("the file is another program's database: choose another --data folder")
+		case version != formatVersion:
+			return fmt.Errorf("the file has format %d, and this release reads format %d: upgrade memscope", version, formatVersion)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// Only now, because it changes the file.
+	_, err = s.writer.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+	return err
+}

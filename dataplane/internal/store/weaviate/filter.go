@@ -1,0 +1,84 @@
+package weaviate
+
+import (
+	"github.com/weaviate/weaviate-go-client/v4/weaviate/filters"
+	pb "github.com/weaviate/weaviate/grpc/generated/protocol/v1"
+
+	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/store"
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+const idProp = "_id"
+
+func filterOf(filter store.Filter, more ...*pb.Filters) *pb.Filters {
+	parts := []*pb.Filters{anyOf(tenant.PropKeys, filter.Kinds, func(kind memory.Kind) string { return kindKey + string(kind) })}
+	if len(filter.Refs) > 0 {
+		parts = append(parts, anyOf(idProp, filter.Refs, objectID))
+	}
+	if len(filter.Sessions) > 0 {
+		parts = append(parts, anyOf(tenant.PropKeys, filter.Sessions, func(id memory.ID) string { return key(sessionKey, id) }))
+	}
+	if filter.User != "" {
+		parts = append(parts, hasKey(key(userKey, filter.User)))
+	}
+	if filter.Agent != "" {
+		parts = append(parts, hasKey(key(agentKey, filter.Agent)))
+	}
+	if !filter.Before.IsZero() {
+		parts = append(parts, compare(tenant.PropTime, pb.Filters_OPERATOR_LESS_THAN, filter.Before.UnixMicro()))
+	}
+	return join(pb.Filters_OPERATOR_AND, append(parts, more...)...)
+}
+
+func on(property string) *pb.FilterTarget {
+	return &pb.FilterTarget{Target: &pb.FilterTarget_Property{Property: property}}
+}
+
+func anyOf[T any](property string, values []T, token func(T) string) *pb.Filters {
+	tokens := make([]string, len(values))
+	for i, value := range values {
+		tokens[i] = token(value)
+	}
+	return &pb.Filters{
+		Operator: pb.Filters_OPERATOR_CONTAINS_ANY, Target: on(property),
+		TestValue: &pb.Filters_ValueTextArray{ValueTextArray: &pb.TextArray{Values: tokens}},
+	}
+}
+
+func hasKey(token string) *pb.Filters {
+	return anyOf(tenant.PropKeys, []string{token}, func(token string) string { return token })
+}
+
+func compare(property string, operator pb.Filters_Operator, value int64) *pb.Filters {
+	return &pb.Filters{Operator: operator, Target: on(property), TestValue: &pb.Filters_ValueInt{ValueInt: value}}
+}
+
+func join(operator pb.Filters_Operator, parts ...*pb.Filters) *pb.Filters {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return &pb.Filters{Operator: operator, Filters: parts}
+}
+
+// whereOf returns a filter in GraphQL's form.
+func whereOf(filter *pb.Filters) *filters.WhereBuilder {
+	operators := map[pb.Filters_Operator]filters.WhereOperator{
+		pb.Filters_OPERATOR_AND:          filters.And,
+		pb.Filters_OPERATOR_CONTAINS_ANY: filters.ContainsAny,
+		pb.Filters_OPERATOR_LESS_THAN:    filters.LessThan,
+	}
+	where := filters.Where().WithOperator(operators[filter.GetOperator()])
+	path := []string{filter.GetTarget().GetProperty()}
+	switch value := filter.GetTestValue().(type) {
+	case *pb.Filters_ValueTextArray:
+		return where.WithPath(path).WithValueText(value.ValueTextArray.GetValues()...)
+	case *pb.Filters_ValueInt:
+		return where.WithPath(path).WithValueInt(value.ValueInt)
+	}
+	operands := make([]*filters.WhereBuilder, len(filter.GetFilters()))
+	for i, operand := range filter.GetFilters() {
+		operands[i] = whereOf(operand)
+	}
+	return where.WithOperands(operands)
+}

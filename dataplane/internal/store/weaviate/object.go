@@ -1,0 +1,142 @@
+package weaviate
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	pb "github.com/weaviate/weaviate/grpc/generated/protocol/v1"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/store"
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+// A body past this size has a property of its own, which a search does not ask for.
+// That bounds a reply before we know how large its records are.
+const largeBody = 16 << 10
+
+// The prefixes of the tokens in the keys property.
+const (
+	kindKey    = "k"
+	sessionKey = "s"
+	userKey    = "u"
+	agentKey   = "a"
+	vectorKey  = "v" // a token of its own, on the records that have a vector
+)
+
+// key hashes an id, because even field tokenization trims white space.
+func key(prefix string, id memory.ID) string {
+	sum := sha256.Sum256([]byte(id))
+	return prefix + hex.EncodeToString(sum[:16])
+}
+
+func objectID(ref store.Ref) string {
+	return uuid.UUID(ref.Digest()).String()
+}
+
+// object returns a record as Weaviate takes it. A salt makes Weaviate index it afresh.
+func (s *Store) object(record store.Record, salt string) *pb.BatchObject {
+	keys := []string{kindKey + string(record.Ref.Kind)}
+	for _, owner := range []struct {
+		prefix string
+		id     memory.ID
+	}{{sessionKey, record.Session}, {userKey, record.User}, {agentKey, record.Agent}} {
+		if owner.id != "" {
+			keys = append(keys, key(owner.prefix, owner.id))
+		}
+	}
+	var vectors []*pb.Vectors
+	if len(record.Vector) > 0 {
+		keys = append(keys, vectorKey)
+		vectors = []*pb.Vectors{{Name: tenant.Vector, VectorBytes: store.EncodeVector(record.Vector)}}
+	}
+	terms, bodyProp := strings.Join(record.Terms, " "), tenant.PropBody
+	if len(record.Body) > largeBody {
+		bodyProp = tenant.PropLarge
+	}
+	return &pb.BatchObject{
+		Collection: tenant.Collection, Tenant: s.tenant, Uuid: objectID(record.Ref), Vectors: vectors,
+		Properties: &pb.BatchObject_Properties{
+			TextArrayProperties: []*pb.TextArrayProperties{{PropName: tenant.PropKeys, Values: keys}},
+			NonRefProperties: &structpb.Struct{Fields: map[string]*structpb.Value{
+				tenant.PropKind:     structpb.NewStringValue(string(record.Ref.Kind)),
+				tenant.PropTerms:    structpb.NewStringValue(terms),
+				tenant.PropTime:     structpb.NewNumberValue(float64(record.Time.UnixMicro())),
+				tenant.PropPosition: structpb.NewNumberValue(float64(record.Position)),
+				tenant.PropTie:      structpb.NewNumberValue(float64(record.Ref.Tie())),
+				tenant.PropSize:     structpb.NewNumberValue(float64(len(record.Body))),
+				tenant.PropNonce:    nonce(strings.Join(keys, " ") + "\n" + terms + "\n" + salt),
+				bodyProp:            structpb.NewStringValue(string(record.Body)),
+			}},
+		},
+	}
+}
+
+// nonce hashes what is indexed into a place on the globe.
+//
+// When an object is written again, Weaviate patches its index entries by the difference from the stored
+// object, unless a vector or a geo property changed: then it indexes the object afresh. Patches of two racing
+// writes can mix, and leave one user's record under another's key; and no patch restores what a crash lost.
+// An unindexed geo property is the one way to choose between the two that also works with no vector.
+func nonce(indexed string) *structpb.Value {
+	sum := sha256.Sum256([]byte(indexed))
+	degrees := func(bits []byte) *structpb.Value {
+		return structpb.NewNumberValue(float64(binary.BigEndian.Uint32(bits)>>9) / (1 << 17)) // 0 to 64, exact in a float32
+	}
+	return structpb.NewStructValue(&structpb.Struct{Fields: map[string]*structpb.Value{
+		"latitude": degrees(sum[:4]), "longitude": degrees(sum[4:]),
+	}})
+}
+
+// properties are what a read takes from an object. The JSON names are those of the collection's properties.
+type properties struct {
+	Kind     string  `json:"kind"`
+	Time     float64 `json:"time"`
+	Position float64 `json:"position"`
+	Tie      float64 `json:"tie"`
+	Body     string  `json:"body"`
+	Large    string  `json:"large"`
+	Tally    string  `json:"tally"`
+}
+
+func (p properties) entry(vector []float32) (store.Entry, error) {
+	entry := store.Entry{
+		Kind: memory.Kind(p.Kind), Time: time.UnixMicro(int64(p.Time)).UTC(), Position: memory.Position(p.Position),
+		Tie: int64(p.Tie), Body: []byte(cmp.Or(p.Body, p.Large)), Vector: vector,
+	}
+	if p.Tally != "" {
+		if err := json.Unmarshal([]byte(p.Tally), &entry.Tally); err != nil {
+			return store.Entry{}, fmt.Errorf("reading a session's tally: %w", err)
+		}
+	}
+	return entry, nil
+}
+
+func property(result *pb.SearchResult, name string) *pb.Value {
+	return result.GetProperties().GetNonRefProps().GetFields()[name]
+}
+
+func sizeOf(result *pb.SearchResult) int {
+	return int(property(result, tenant.PropSize).GetIntValue())
+}
+
+func entryOf(result *pb.SearchResult) (store.Entry, error) {
+	text := func(name string) string { return property(result, name).GetTextValue() }
+	number := func(name string) float64 { return float64(property(result, name).GetIntValue()) }
+	var vector []float32
+	for _, named := range result.GetMetadata().GetVectors() {
+		vector = store.DecodeVector(nil, named.GetVectorBytes())
+	}
+	return properties{
+		Kind: text(tenant.PropKind), Body: text(tenant.PropBody), Large: text(tenant.PropLarge), Tally: text(tenant.PropTally),
+		Time: number(tenant.PropTime), Position: number(tenant.PropPosition), Tie: number(tenant.PropTie),
+	}.entry(vector)
+}

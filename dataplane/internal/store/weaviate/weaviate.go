@@ -1,0 +1,126 @@
+// Package weaviate keeps a scope in a Weaviate tenant.
+//
+// Searches, batches and deletes go over gRPC. Counts, merges and direct reads go through the client's
+// GraphQL and REST groups, as its gRPC stubs have none. No caller's text is ever part of a query.
+package weaviate
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/weaviate/weaviate-go-client/v4/weaviate/data"
+	"github.com/weaviate/weaviate-go-client/v4/weaviate/db"
+	"github.com/weaviate/weaviate-go-client/v4/weaviate/graphql"
+
+	"github.com/memscope/memscope/dataplane/internal/fault"
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+// A large delete may rightly take a minute, but a request must not wait that long on a server that hangs.
+// So a call may run for callTimeout, provided that Weaviate keeps answering pings meanwhile.
+const (
+	callTimeout  = 2 * time.Minute
+	pingInterval = time.Second
+	pingTimeout  = 3 * time.Second
+)
+
+// Backend hands out the stores of one Weaviate.
+type Backend struct {
+	cluster       *tenant.Cluster
+	data          *data.API
+	graphQL       *graphql.API
+	formatChecked atomic.Bool
+}
+
+// New returns the backend on a connection.
+func New(cluster *tenant.Cluster) *Backend {
+	// The client asks for a version only to choose URL paths, which are the same in every release with tenants.
+	version := db.NewDBVersionSupport(db.NewVersionProvider(func() string { return "1.35.0" }))
+	return &Backend{cluster: cluster, data: data.New(cluster.REST, version), graphQL: graphql.New(cluster.REST)}
+}
+
+// Store is a store.Store on one tenant.
+type Store struct {
+	*Backend
+	tenant string
+}
+
+// Store returns the store on a tenant. It holds no state, so it costs nothing to make one for each request.
+func (b *Backend) Store(tenant string) *Store {
+	return &Store{Backend: b, tenant: tenant}
+}
+
+// Ready reports whether Weaviate can serve.
+func (b *Backend) Ready(ctx context.Context) error {
+	return b.call(ctx, b.cluster.Ping)
+}
+
+// call runs one request to Weaviate.
+func (b *Backend) call(ctx context.Context, request func(context.Context) error) error {
+	ctx, expire := context.WithTimeout(ctx, callTimeout)
+	defer expire()
+	ctx, cancel := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel(nil)
+	watcher.Go(func() { cancel(b.watch(ctx)) })
+
+	err := b.checkFormat(ctx)
+	if err == nil {
+		err = request(ctx)
+	}
+	if err == nil {
+		return nil
+	}
+	return explain(errors.Join(err, context.Cause(ctx)))
+}
+
+// watch returns when the call is over, or when Weaviate stops answering.
+func (b *Backend) watch(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pingInterval):
+		}
+		pingCtx, cancel := context.WithTimeout(ctx, pingTimeout)
+		err := b.cluster.Ping(pingCtx)
+		cancel()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// checkFormat runs on first use rather than at start, when Weaviate may be down or still empty.
+func (b *Backend) checkFormat(ctx context.Context) error {
+	if b.formatChecked.Load() {
+		return nil
+	}
+	exists, err := b.cluster.CheckFormat(ctx)
+	if exists && err == nil {
+		b.formatChecked.Store(true)
+	}
+	return err
+}
+
+// explain words an error for the caller. Input is checked long before it gets here, so every failure is an
+// outage of some sort. Weaviate tells the sorts apart only by their text.
+func explain(err error) error {
+	message := "the store is unavailable"
+	switch text := err.Error(); {
+	case errors.Is(err, tenant.ErrFormat):
+		message = "the store holds a format that this release cannot read"
+	case strings.Contains(text, "read-only"):
+		message = "the store is read-only, most likely because its disk is nearly full"
+	case strings.Contains(text, "tenant not active"):
+		message = "the scope is unloaded in the store"
+	case strings.Contains(text, "tenant not found"):
+		message = "the scope is missing from the store"
+	}
+	return fault.Wrap(err, fault.Unavailable, "%s", message)
+}
