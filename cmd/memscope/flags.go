@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+// readVariables gives each flag that was not set the value of its MEMSCOPE_ variable.
+func readVariables(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := "MEMSCOPE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := os.Getenv(name)
+		if value == "" || flag.Changed || flag.Name == "help" || flag.Name == "version" {
+			return
+		}
+		if setErr := flags.Set(flag.Name, value); setErr != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", name, setErr))
+		}
+	})
+	return err
+}
+
+// secret returns the content of a file if one is named, and otherwise of a variable.
+// No flag takes a secret itself, because any user can list a process's arguments.
+func secret(file, variable string) (string, error) {
+	if file == "" {
+		return strings.TrimSpace(os.Getenv(variable)), nil
+	}
+	content, err := os.ReadFile(file)
+	return strings.TrimSpace(string(content)), err
+}
+
+// clusterFlags are those that the operator and the data plane share.
+type clusterFlags struct {
+	kubeconfig, installID, keyFile string
+	weaviate                       tenant.Config
+}
+
+func (c *clusterFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig `FILE` (default $KUBECONFIG, ~/.kube/config, or the Pod's ServiceAccount)")
+	flags.StringVar(&c.installID, "install-id", tenant.DefaultInstall, "`ID` that keeps apart installs that share a Weaviate")
+	flags.StringVar(&c.weaviate.URL, "weaviate", "", "Weaviate's `URL`")
+	flags.StringVar(&c.weaviate.GRPC, "weaviate-grpc", "", "Weaviate's gRPC `HOST:PORT`")
+	flags.StringVar(&c.keyFile, "weaviate-api-key-file", "", "`FILE` with Weaviate's API key (default $MEMSCOPE_WEAVIATE_API_KEY)")
+}
+
+func (c *clusterFlags) readKey() (err error) {
+	if c.weaviate.APIKey, err = secret(c.keyFile, "MEMSCOPE_WEAVIATE_API_KEY"); err != nil {
+		return fmt.Errorf("--weaviate-api-key-file: %w", err)
+	}
+	return nil
+}
+
+func (c *clusterFlags) kubernetes() (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = c.kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("found no cluster: give a kubeconfig with --kubeconfig")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	return config, nil
+}

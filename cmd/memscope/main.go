@@ -1,0 +1,62 @@
+// Memscope is long-term memory for AI agents. This package holds flags and wiring only.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	_ "time/tzdata" // a policy's time zone must load in an image that has none
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// After the first signal, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "memscope:", err)
+		os.Exit(1)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	var verbose bool
+	root := &cobra.Command{
+		Use:           "memscope",
+		Short:         "Long-term memory for AI agents",
+		Long:          "Long-term memory for AI agents.\n\nEach flag has a variable too: --weaviate-grpc is MEMSCOPE_WEAVIATE_GRPC.",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if err := readVariables(command.Flags()); err != nil {
+				return err
+			}
+			level := slog.LevelInfo
+			if verbose {
+				level = slog.Level(-1) // logr's V(1)
+			}
+			log := logr.FromSlogHandler(slog.NewTextHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+			klog.SetLogger(log)
+			command.SetContext(logr.NewContext(command.Context(), log))
+			return nil
+		},
+	}
+	root.PersistentFlags().BoolVar(&verbose, "verbose", false, "log every request")
+	root.AddCommand(serveCommand(), operatorCommand(), pruneCommand())
+	return root
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "unknown"
+}

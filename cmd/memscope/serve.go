@@ -1,0 +1,45 @@
+package main
+
+import (
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+
+	"github.com/memscope/memscope/dataplane"
+)
+
+func serveCommand() *cobra.Command {
+	var (
+		options    dataplane.Options
+		cluster    clusterFlags
+		kubernetes bool
+	)
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the data plane, alone on SQLite or in a cluster",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			if err := cluster.readKey(); err != nil {
+				return err
+			}
+			if kubernetes {
+				if options.Kubernetes, err = cluster.kubernetes(); err != nil {
+					return err
+				}
+			}
+			options.WeaviateURL, options.WeaviateGRPC, options.WeaviateAPIKey = cluster.weaviate.URL, cluster.weaviate.GRPC, cluster.weaviate.APIKey
+			options.InstallID, options.Progress = cluster.installID, command.ErrOrStderr()
+			options.Log = logr.FromContextOrDiscard(command.Context())
+			return dataplane.Run(command.Context(), options)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.DataDir, "data", "", "`DIR` for the SQLite files (default ~/.local/share/memscope)")
+	flags.StringVar(&options.Listen, "listen", "127.0.0.1:8080", "`HOST:PORT` to serve on; off loopback, requests need keys")
+	flags.StringArrayVarP(&options.Manifests, "filename", "f", nil, "`FILE_OR_DIR` of MemoryScopes and RetentionPolicies; may be repeated")
+	flags.StringVar(&options.KeysDir, "keys", "", "`DIR` with each scope's key in NAMESPACE/NAME/token; a missing key is made")
+	flags.StringVar(&options.Embedder, "embedder", "local", "`NAME` of the embedder for scopes that name none: local or none")
+	flags.StringVar(&options.ModelDir, "model-dir", "", "`DIR` with the local model (default: downloaded once)")
+	flags.BoolVar(&kubernetes, "kubernetes", false, "serve the cluster's MemoryScopes")
+	cluster.register(flags)
+	return command
+}

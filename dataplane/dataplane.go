@@ -1,0 +1,143 @@
+// Package dataplane assembles the service that apps call: stores, embedders, scopes and the HTTP edge.
+package dataplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/memscope/memscope/dataplane/internal/cluster"
+	"github.com/memscope/memscope/dataplane/internal/embed/local"
+	"github.com/memscope/memscope/dataplane/internal/httpapi"
+	"github.com/memscope/memscope/dataplane/internal/scopes"
+	"github.com/memscope/memscope/dataplane/internal/standalone"
+	"github.com/memscope/memscope/dataplane/internal/store/weaviate"
+	"github.com/memscope/memscope/internal/manifest"
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+// shutdownTimeout is within the 30 seconds that Kubernetes allows a Pod by default.
+const shutdownTimeout = 25 * time.Second
+
+// Run serves until ctx ends, and then lets the requests under way finish.
+func Run(ctx context.Context, options Options) error {
+	options, err := options.complete()
+	if err != nil {
+		return err
+	}
+	embedders, err := scopes.NewEmbedders(options.Embedder, local.Options{Dir: options.ModelDir, Progress: options.Progress})
+	if err != nil {
+		return err
+	}
+	// First, so that a port in use is reported before a model is downloaded.
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.Listen)
+	if err != nil {
+		return fmt.Errorf("%w: choose another address with --listen", err)
+	}
+	defer func() { _ = listener.Close() }()
+
+	a := assembly{Options: options, listener: listener, opener: &scopes.Opener{Embedders: embedders}}
+	if options.WeaviateURL != "" {
+		a.weaviate, err = tenant.Connect(tenant.Config{URL: options.WeaviateURL, GRPC: options.WeaviateGRPC, APIKey: options.WeaviateAPIKey})
+		if err != nil {
+			return err
+		}
+		defer func() { _ = a.weaviate.Close() }()
+	}
+	if options.Kubernetes != nil {
+		return a.runInCluster(ctx)
+	}
+	return a.runStandalone(ctx)
+}
+
+// assembly is what both ways to run start from.
+type assembly struct {
+	Options
+	listener net.Listener
+	opener   *scopes.Opener
+	weaviate *tenant.Cluster
+}
+
+func (a assembly) runInCluster(ctx context.Context) error {
+	directory, err := cluster.Open(ctx, cluster.Options{
+		Config: a.Kubernetes, Weaviate: weaviate.New(a.weaviate), Opener: a.opener, InstallID: a.InstallID, Log: a.Log,
+	})
+	if err != nil {
+		return err
+	}
+	return a.serve(ctx, httpapi.Options{Directory: directory, Policies: directory}, directory.Run)
+}
+
+func (a assembly) runStandalone(ctx context.Context) (err error) {
+	options := standalone.Options{Opener: a.opener, KeysDir: a.KeysDir, Log: a.Log}
+	if options.Manifests, err = manifest.Load(a.Manifests...); err != nil {
+		return err
+	}
+	// The bound address decides, whatever name --listen gave.
+	address, _ := a.listener.Addr().(*net.TCPAddr)
+	needsKeys := options.KeysDir == "" && !address.IP.IsLoopback()
+	dataDir, err := a.dataDir()
+	if err != nil && (needsKeys || a.weaviate == nil) {
+		return err
+	}
+	if needsKeys {
+		options.KeysDir = filepath.Join(dataDir, "keys")
+	}
+
+	if a.weaviate != nil {
+		options.Storage = standalone.Tenants{Backend: weaviate.New(a.weaviate), Cluster: a.weaviate, InstallID: a.InstallID}
+	} else {
+		folder, openErr := standalone.OpenFolder(dataDir)
+		if openErr != nil {
+			return openErr
+		}
+		defer func() { err = errors.Join(err, folder.Close()) }()
+		options.Storage = folder
+		a.Log.Info("storing in SQLite", "data", dataDir)
+	}
+	directory, err := standalone.Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	return a.serve(ctx, httpapi.Options{Directory: directory, LoopbackOnly: options.KeysDir == ""}, directory.Run)
+}
+
+// serve runs the HTTP server beside the directory's own work.
+func (a assembly) serve(ctx context.Context, api httpapi.Options, background func(context.Context) error) error {
+	api.Log = a.Log
+	server := &http.Server{
+		Handler: httpapi.New(api), MaxHeaderBytes: 64 << 10,
+		// ReadTimeout bounds a body that nobody reads. A handler that reads one lifts it afterwards.
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return background(ctx) })
+	group.Go(func() error {
+		if err := server.Serve(a.listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	group.Go(func() error {
+		<-ctx.Done()
+		a.Log.Info("shutting down")
+		deadline, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+		defer cancel()
+		if server.Shutdown(deadline) != nil {
+			a.Log.Info("cutting off the requests that are still running")
+			return server.Close()
+		}
+		return nil
+	})
+	a.Log.Info("serving", "url", "http://"+a.listener.Addr().String(), "embedder", a.Embedder)
+	if a.OnListening != nil {
+		a.OnListening(a.listener.Addr())
+	}
+	return group.Wait()
+}

@@ -1,0 +1,140 @@
+// Package cluster serves the scopes that Kubernetes declares. It watches them, so it keeps serving while the
+// API server is away, and it reads no Secret: a scope's status holds the hashes of its keys.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-logr/logr"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/memscope/memscope/api/v1alpha1"
+	"github.com/memscope/memscope/dataplane/internal/fault"
+	"github.com/memscope/memscope/dataplane/internal/scopes"
+	"github.com/memscope/memscope/dataplane/internal/service"
+	"github.com/memscope/memscope/dataplane/internal/store/weaviate"
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+// watchLag is how long a refusal waits for the watch: an app may see its scope turn Ready just before we do.
+const watchLag = 150 * time.Millisecond
+
+// Options configure a Directory.
+type Options struct {
+	Config    *rest.Config
+	Weaviate  *weaviate.Backend
+	Opener    *scopes.Opener
+	InstallID string
+	Log       logr.Logger
+}
+
+// Directory holds the cluster's scopes.
+type Directory struct {
+	options Options
+	watched cache.Cache
+	live    client.Client
+}
+
+// Open checks that the scopes can be read. The watch starts with Run.
+func Open(ctx context.Context, options Options) (*Directory, error) {
+	log.SetLogger(options.Log)
+	scheme := runtime.NewScheme()
+	if err := errors.Join(v1alpha1.AddToScheme(scheme), authenticationv1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	config := rest.CopyConfig(options.Config)
+	config.QPS = -1 // pruning Jobs all come at the top of the hour
+	d := &Directory{options: options}
+
+	var err error
+	if d.live, err = client.New(config, client.Options{Scheme: scheme}); err == nil {
+		// A watch would retry for ever, and say nothing of a missing CRD or right.
+		err = d.live.List(ctx, &v1alpha1.MemoryScopeList{}, client.Limit(1))
+	}
+	if err == nil {
+		d.watched, err = cache.New(config, cache.Options{Scheme: scheme, DefaultTransform: cache.TransformStripManagedFields()})
+	}
+	if err == nil {
+		_, err = d.watched.GetInformer(ctx, &v1alpha1.MemoryScope{})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading MemoryScopes from %s: %w", config.Host, err)
+	}
+	// A scope that names no provider gets the default.
+	return d, options.Opener.Embedders.Preload(ctx, &v1alpha1.MemoryScope{})
+}
+
+// Run watches the scopes until ctx ends.
+func (d *Directory) Run(ctx context.Context) error {
+	return d.watched.Start(ctx)
+}
+
+// Ready reports whether the scopes are known and Weaviate can serve.
+func (d *Directory) Ready(ctx context.Context) error {
+	if err := d.awaitWatch(ctx); err != nil {
+		return err
+	}
+	return d.options.Weaviate.Ready(ctx)
+}
+
+// awaitWatch keeps a replica that has just started from telling apps that their keys are wrong.
+func (d *Directory) awaitWatch(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if !d.watched.WaitForCacheSync(ctx) {
+		return fault.New(fault.Unavailable, "the server is still reading the scopes")
+	}
+	return nil
+}
+
+// Scope returns the scope that a key opens.
+func (d *Directory) Scope(ctx context.Context, namespace, name, key string) (*service.Scope, error) {
+	if err := d.awaitWatch(ctx); err != nil {
+		return nil, err
+	}
+	opened, err := d.unlock(ctx, client.ObjectKey{Namespace: namespace, Name: name}, key)
+	if err != nil && key != "" {
+		time.Sleep(watchLag)
+		opened, err = d.unlock(ctx, client.ObjectKey{Namespace: namespace, Name: name}, key)
+	}
+	return opened, err
+}
+
+func (d *Directory) unlock(ctx context.Context, name client.ObjectKey, key string) (*service.Scope, error) {
+	scope := &v1alpha1.MemoryScope{}
+	if err := d.watched.Get(ctx, name, scope); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	for _, known := range scope.Status.Keys {
+		if scopes.Opens(key, known.SHA256) && scope.DeletionTimestamp.IsZero() {
+			return d.open(scope)
+		}
+	}
+	return nil, scopes.Refusal()
+}
+
+func (d *Directory) open(scope *v1alpha1.MemoryScope) (*service.Scope, error) {
+	ready := meta.FindStatusCondition(scope.Status.Conditions, v1alpha1.ConditionReady)
+	switch {
+	case ready == nil || scope.Status.Tenant == "":
+		return nil, fault.New(fault.Unavailable, "scope %q is not Ready yet", scopes.Name(scope))
+	// Whether Weaviate is back, the store knows sooner than the operator does.
+	case ready.Status != metav1.ConditionTrue && ready.Reason != tenant.ReasonUnavailable:
+		return nil, fault.New(fault.Unavailable, "scope %q is not Ready: %s", scopes.Name(scope), ready.Reason)
+	// Whoever can write a status could otherwise point it at another scope's data.
+	case scope.Status.Tenant != tenant.Name(d.options.InstallID, scope.Namespace, scope.Name):
+		return nil, fault.New(fault.Unavailable, "scope %q belongs to another install: give the data plane the operator's --install-id",
+			scopes.Name(scope))
+	}
+	return d.options.Opener.Open(scope, d.options.Weaviate.Store(scope.Status.Tenant))
+}

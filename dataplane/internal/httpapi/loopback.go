@@ -1,0 +1,29 @@
+package httpapi
+
+import (
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+)
+
+// loopbackOnly keeps out web pages, which a browser lets reach loopback: directly with their own Origin,
+// or under their own Host once their DNS points there.
+func loopbackOnly(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch origin := r.Header.Get("Origin"); {
+		case !isLoopback((&url.URL{Host: r.Host}).Hostname()):
+			writeProblem(w, newProblem(http.StatusForbidden,
+				"the Host header is not localhost or a loopback address: to serve other names, start the server with --keys"))
+		case origin != "" && origin != "http://"+r.Host:
+			writeProblem(w, newProblem(http.StatusForbidden, "the Origin header is that of another site"))
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || (err == nil && address.IsLoopback())
+}

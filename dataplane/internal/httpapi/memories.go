@@ -1,0 +1,62 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/service"
+)
+
+type memoryList struct {
+	Memories   []memory.Memory `json:"memories" nullable:"false"`
+	NextCursor string          `json:"next_cursor,omitempty"`
+}
+
+func (s *server) memoryRoutes() {
+	handle(s, addMemories, route{method: http.MethodPost, path: "memories", id: "addMemories", summary: "Store memories"})
+	handle(s, listMemories, route{method: http.MethodGet, path: "memories", id: "listMemories", summary: "List memories, newest first"})
+	handle(s, getMemory, route{method: http.MethodGet, path: "memories/{id}", id: "getMemory", summary: "Get a memory"})
+	handle(s, patchMemory, route{method: http.MethodPatch, path: "memories/{id}", id: "patchMemory", summary: "Change the fields that are sent"})
+	handle(s, deleteMemory, route{method: http.MethodDelete, path: "memories/{id}", id: "deleteMemory", summary: "Delete a memory"})
+}
+
+type addMemoriesInput struct {
+	Named
+	Body memory.MemoryBatch
+}
+
+func addMemories(ctx context.Context, scope *service.Scope, in *addMemoriesInput) (*reply[memoryList], error) {
+	memories, err := scope.AddMemories(ctx, in.Body)
+	return replyWith(memoryList{Memories: memories}, err)
+}
+
+type listMemoriesInput struct {
+	Named
+	Paged
+	UserID    memory.ID `query:"user_id" nullable:"false"`
+	SessionID memory.ID `query:"session_id" nullable:"false"`
+}
+
+func listMemories(ctx context.Context, scope *service.Scope, in *listMemoriesInput) (*reply[memoryList], error) {
+	page, err := scope.ListMemories(ctx, in.UserID, in.SessionID, in.paging())
+	return replyWith(memoryList{Memories: page.Items, NextCursor: page.Next}, err)
+}
+
+func getMemory(ctx context.Context, scope *service.Scope, in *readInput) (*reply[memory.Memory], error) {
+	return replyWith(scope.GetMemory(ctx, in.ID, in.Reader))
+}
+
+type patchMemoryInput struct {
+	Identified
+	Reading
+	Body memory.MemoryPatch
+}
+
+func patchMemory(ctx context.Context, scope *service.Scope, in *patchMemoryInput) (*reply[memory.Memory], error) {
+	return replyWith(scope.PatchMemory(ctx, in.ID, in.Reader, in.Body))
+}
+
+func deleteMemory(ctx context.Context, scope *service.Scope, in *Identified) (*struct{}, error) {
+	return nil, scope.DeleteMemory(ctx, in.ID)
+}

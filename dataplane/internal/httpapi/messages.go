@@ -1,0 +1,44 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/service"
+)
+
+type messageList struct {
+	Messages   []memory.Message `json:"messages" nullable:"false"`
+	NextCursor string           `json:"next_cursor,omitempty"`
+}
+
+func (s *server) messageRoutes() {
+	const path = "sessions/{id}/messages"
+	handle(s, addMessages, route{method: http.MethodPost, path: path, id: "addMessages", summary: "Append messages, creating the session if needed"})
+	handle(s, listMessages, route{method: http.MethodGet, path: path, id: "listMessages", summary: "Read a session's history"})
+}
+
+type addMessagesInput struct {
+	Identified
+	Body memory.MessageBatch
+}
+
+func addMessages(ctx context.Context, scope *service.Scope, in *addMessagesInput) (*reply[messageList], error) {
+	messages, err := scope.AddMessages(ctx, in.ID, in.Body)
+	return replyWith(messageList{Messages: messages}, err)
+}
+
+type listMessagesInput struct {
+	Identified
+	Reading
+	Paged
+	Offset int    `query:"offset" minimum:"0" doc:"How many to skip. A cursor is faster."`
+	Order  string `query:"order" enum:"asc,desc" default:"asc"`
+}
+
+func listMessages(ctx context.Context, scope *service.Scope, in *listMessagesInput) (*reply[messageList], error) {
+	page, err := scope.ListMessages(ctx, in.ID,
+		service.HistoryQuery{Paging: in.paging(), Reader: in.Reader, Offset: in.Offset, Descending: in.Order == "desc"})
+	return replyWith(messageList{Messages: page.Items, NextCursor: page.Next}, err)
+}

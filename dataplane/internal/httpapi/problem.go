@@ -1,0 +1,84 @@
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-logr/logr"
+
+	"github.com/memscope/memscope/dataplane/internal/fault"
+)
+
+// problem is an RFC 9457 document.
+type problem struct{ huma.ErrorModel }
+
+func newProblem(status int, detail string) *problem {
+	return &problem{huma.ErrorModel{Type: "about:blank", Status: status, Title: http.StatusText(status), Detail: detail}}
+}
+
+// GetHeaders is how huma learns of the headers that go with an error.
+func (p *problem) GetHeaders() http.Header {
+	switch p.Status {
+	case http.StatusServiceUnavailable:
+		return http.Header{"Retry-After": {"2"}}
+	case http.StatusUnauthorized:
+		return http.Header{"Www-Authenticate": {"Bearer"}}
+	}
+	return nil
+}
+
+// problemOf maps an error to its reply, and logs the cause of one that is our fault and not the caller's.
+func problemOf(ctx context.Context, err error) *problem {
+	code, message := fault.Public(err)
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		return newProblem(http.StatusServiceUnavailable, "the request was cancelled")
+	case code == fault.Internal && errors.Is(err, context.DeadlineExceeded):
+		code, message = fault.Unavailable, "the request took too long"
+	}
+	status := map[fault.Code]int{
+		fault.Internal:     http.StatusInternalServerError,
+		fault.Malformed:    http.StatusBadRequest,
+		fault.Invalid:      http.StatusUnprocessableEntity,
+		fault.TooLarge:     http.StatusRequestEntityTooLarge,
+		fault.Unauthorized: http.StatusUnauthorized,
+		fault.Forbidden:    http.StatusForbidden,
+		fault.NotFound:     http.StatusNotFound,
+		fault.Conflict:     http.StatusConflict,
+		fault.Unavailable:  http.StatusServiceUnavailable,
+	}[code]
+	if status >= http.StatusInternalServerError {
+		logr.FromContextOrDiscard(ctx).Error(err, "request failed", "status", status)
+	}
+	return newProblem(status, message)
+}
+
+func writeProblem(w http.ResponseWriter, p *problem) {
+	for name, values := range p.GetHeaders() {
+		w.Header()[name] = values
+	}
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p)
+}
+
+// foldDetails rewrites huma's own errors, whose detail says only "validation failed" and which echo the whole body.
+func foldDetails(_ huma.Context, _ string, body any) (any, error) {
+	failure, ok := body.(*huma.ErrorModel)
+	if !ok || len(failure.Errors) == 0 {
+		return body, nil
+	}
+	var causes []string
+	for _, detail := range failure.Errors[:min(len(failure.Errors), 5)] {
+		if _, parameter, named := strings.Cut(detail.Location, "."); named {
+			causes = append(causes, parameter+": "+detail.Message)
+		} else {
+			causes = append(causes, detail.Message)
+		}
+	}
+	return newProblem(failure.Status, strings.Join(causes, "; ")), nil
+}

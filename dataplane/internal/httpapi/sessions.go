@@ -1,0 +1,79 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/go-logr/logr"
+
+	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/service"
+)
+
+type sessionList struct {
+	Sessions   []memory.Session `json:"sessions" nullable:"false"`
+	NextCursor string           `json:"next_cursor,omitempty"`
+}
+
+func (s *server) sessionRoutes() {
+	handle(s, createSession, route{method: http.MethodPost, path: "sessions", id: "createSession", summary: "Create a session with a new id"})
+	handle(s, putSession, route{method: http.MethodPut, path: "sessions/{id}", id: "putSession", summary: "Get a session, or create it"})
+	handle(s, getSession, route{method: http.MethodGet, path: "sessions/{id}", id: "getSession", summary: "Get a session"})
+	handle(s, listSessions, route{method: http.MethodGet, path: "sessions", id: "listSessions", summary: "List sessions, last active first"})
+	handle(s, deleteSession, route{
+		method: http.MethodDelete, path: "sessions/{id}", id: "deleteSession", summary: "Delete a session, its messages and its memories",
+	})
+}
+
+type createSessionInput struct {
+	Named
+	Body *memory.SessionDraft
+}
+
+func createSession(ctx context.Context, scope *service.Scope, in *createSessionInput) (*reply[memory.Session], error) {
+	return putSession(ctx, scope, &putSessionInput{Identified: Identified{ID: memory.NewID()}, Body: in.Body})
+}
+
+type putSessionInput struct {
+	Identified
+	Body *memory.SessionDraft
+}
+
+func putSession(ctx context.Context, scope *service.Scope, in *putSessionInput) (*reply[memory.Session], error) {
+	return replyWith(scope.PutSession(ctx, in.ID, *cmp.Or(in.Body, &memory.SessionDraft{})))
+}
+
+type readInput struct {
+	Identified
+	Reading
+}
+
+func getSession(ctx context.Context, scope *service.Scope, in *readInput) (*reply[memory.Session], error) {
+	return replyWith(scope.GetSession(ctx, in.ID, in.Reader))
+}
+
+type listSessionsInput struct {
+	Named
+	Paged
+	UserID  memory.ID `query:"user_id" nullable:"false"`
+	AgentID memory.ID `query:"agent_id" nullable:"false"`
+}
+
+func listSessions(ctx context.Context, scope *service.Scope, in *listSessionsInput) (*reply[sessionList], error) {
+	page, err := scope.ListSessions(ctx, in.UserID, in.AgentID, in.paging())
+	return replyWith(sessionList{Sessions: page.Items, NextCursor: page.Next}, err)
+}
+
+type deleteSessionInput struct {
+	Identified
+	Reason string `query:"reason" maxLength:"256" doc:"Why, for the server's log."`
+}
+
+func deleteSession(ctx context.Context, scope *service.Scope, in *deleteSessionInput) (*struct{}, error) {
+	err := scope.DeleteSession(ctx, in.ID)
+	if err == nil {
+		logr.FromContextOrDiscard(ctx).Info("deleted a session", "scope", in.Namespace+"/"+in.Name, "session", string(in.ID), "reason", in.Reason)
+	}
+	return nil, err
+}

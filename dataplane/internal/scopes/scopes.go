@@ -1,0 +1,50 @@
+// Package scopes puts declared resources to work: it opens a MemoryScope on a store, and runs a RetentionPolicy.
+// Standalone and cluster both go through it, so a manifest means the same in each.
+package scopes
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/memscope/memscope/api/v1alpha1"
+	"github.com/memscope/memscope/dataplane/internal/embed"
+	"github.com/memscope/memscope/dataplane/internal/fault"
+	"github.com/memscope/memscope/dataplane/internal/service"
+	"github.com/memscope/memscope/dataplane/internal/store"
+	"github.com/memscope/memscope/internal/apikey"
+)
+
+// Opener opens scopes.
+type Opener struct {
+	Embedders *Embedders
+	service   service.Service
+}
+
+// Name returns NAMESPACE/NAME.
+func Name(scope *v1alpha1.MemoryScope) string {
+	return scope.Namespace + "/" + scope.Name
+}
+
+// Open returns a handle on a scope, unless it is hibernating.
+func (o *Opener) Open(scope *v1alpha1.MemoryScope, records store.Store) (*service.Scope, error) {
+	if scope.Spec.State == v1alpha1.StateInactive {
+		return nil, fault.New(fault.Conflict, "scope %q is hibernating: set spec.state to Active", Name(scope))
+	}
+	return o.service.Scope(service.Settings{
+		Name:     Name(scope),
+		Store:    records,
+		PerUser:  scope.Spec.Isolation == v1alpha1.IsolationPerUser,
+		Embedder: func(ctx context.Context) (embed.Embedder, error) { return o.Embedders.For(ctx, scope) },
+	}), nil
+}
+
+// Refusal is the one answer to a wrong key and to a scope that does not exist, so that it reveals neither.
+func Refusal() error {
+	return fault.New(fault.Unauthorized, "the request has no key that opens this scope: send one as Authorization: Bearer KEY")
+}
+
+// Opens reports whether a key has one of the hashes. Comparing hashes, unlike keys, leaks nothing by its timing.
+func Opens(key string, hashes ...string) bool {
+	return strings.TrimSpace(key) != "" && slices.Contains(hashes, apikey.Hash(key))
+}

@@ -1,0 +1,56 @@
+package standalone
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/memscope/memscope/api/v1alpha1"
+	"github.com/memscope/memscope/dataplane/internal/scopes"
+	"github.com/memscope/memscope/internal/retention"
+)
+
+// Run runs each policy on its schedule, until ctx ends.
+func (d *Directory) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, policy := range d.options.Manifests.Policies {
+		if !policy.Spec.Suspend {
+			group.Go(func() error { return d.follow(ctx, &policy) })
+		}
+	}
+	return group.Wait()
+}
+
+// follow runs one policy, never twice at once. A failed run is logged, and the next one finishes its work.
+func (d *Directory) follow(ctx context.Context, policy *v1alpha1.RetentionPolicy) error {
+	name := policy.Namespace + "/" + policy.Name
+	schedule, err := retention.ParseSchedule(policy.Spec.Schedule, policy.Spec.TimeZone)
+	if err != nil {
+		return fmt.Errorf("policy %q: %w", name, err)
+	}
+	log := d.options.Log.WithValues("policy", name)
+	for waitUntil(ctx, schedule.Next(time.Now())) {
+		run, err := scopes.RunPolicy(ctx, policy, d.scopes, d.open)
+		if err != nil {
+			log.Error(err, "prune failed")
+			continue
+		}
+		log.Info(run.Summary(), "dryRun", run.DryRun,
+			"sessionsDeleted", run.SessionsDeleted, "memoriesDeleted", run.MemoriesDeleted, "bytesFreed", run.BytesFreed)
+	}
+	return nil
+}
+
+// waitUntil looks at the wall clock every minute, because a timer stands still while a laptop sleeps.
+func waitUntil(ctx context.Context, moment time.Time) bool {
+	for moment = moment.Round(0); time.Now().Before(moment); {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(min(time.Until(moment), time.Minute)):
+		}
+	}
+	return ctx.Err() == nil
+}

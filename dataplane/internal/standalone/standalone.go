@@ -1,0 +1,122 @@
+// Package standalone serves the scopes that manifest files declare, with no Kubernetes.
+package standalone
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/memscope/memscope/api/v1alpha1"
+	"github.com/memscope/memscope/dataplane/internal/fault"
+	"github.com/memscope/memscope/dataplane/internal/scopes"
+	"github.com/memscope/memscope/dataplane/internal/service"
+	"github.com/memscope/memscope/dataplane/internal/store"
+	"github.com/memscope/memscope/internal/manifest"
+)
+
+const defaultName = "default"
+
+// Options configure a Directory.
+type Options struct {
+	Manifests manifest.Set
+	Storage   Storage
+	Opener    *scopes.Opener
+	// KeysDir holds the scopes' keys. If it is empty, requests need none.
+	KeysDir string
+	Log     logr.Logger
+}
+
+// Directory holds the declared scopes, and default/default.
+type Directory struct {
+	options Options
+	scopes  []v1alpha1.MemoryScope
+	byName  map[string]*served
+}
+
+type served struct {
+	scope *v1alpha1.MemoryScope
+	store store.Store
+	keys  []string
+}
+
+// Open checks the manifests, and then opens every scope's keys, embedder and store.
+func Open(ctx context.Context, options Options) (*Directory, error) {
+	d := &Directory{options: options, scopes: slices.Clone(options.Manifests.Scopes), byName: map[string]*served{}}
+	if !d.declares(defaultName, defaultName) {
+		d.scopes = append(d.scopes, v1alpha1.MemoryScope{ObjectMeta: metav1.ObjectMeta{Namespace: defaultName, Name: defaultName}})
+	}
+	if err := d.checkPolicies(); err != nil {
+		return nil, err
+	}
+	for i := range d.scopes {
+		scope := &d.scopes[i]
+		entry, err := d.serve(ctx, scope)
+		if err != nil {
+			return nil, fmt.Errorf("scope %q: %w", scopes.Name(scope), err)
+		}
+		d.byName[scopes.Name(scope)] = entry
+	}
+	return d, nil
+}
+
+func (d *Directory) declares(namespace, name string) bool {
+	return slices.ContainsFunc(d.scopes, func(scope v1alpha1.MemoryScope) bool {
+		return scope.Namespace == namespace && scope.Name == name
+	})
+}
+
+// checkPolicies refuses what a cluster would show as a condition: here no scope can arrive later.
+func (d *Directory) checkPolicies() error {
+	var missing []error
+	for _, policy := range d.options.Manifests.Policies {
+		for _, ref := range policy.Spec.ScopeRefs {
+			if !d.declares(policy.Namespace, ref.Name) {
+				missing = append(missing, fmt.Errorf("policy \"%s/%s\" names scope %q, which no manifest declares in its namespace",
+					policy.Namespace, policy.Name, ref.Name))
+			}
+		}
+	}
+	return errors.Join(missing...)
+}
+
+func (d *Directory) serve(ctx context.Context, scope *v1alpha1.MemoryScope) (entry *served, err error) {
+	entry = &served{scope: scope}
+	if d.options.KeysDir != "" {
+		if entry.keys, err = loadKeys(d.options.KeysDir, scope, d.options.Log); err != nil {
+			return nil, err
+		}
+	}
+	if scope.Spec.State == v1alpha1.StateInactive {
+		return entry, nil
+	}
+	if err := d.options.Opener.Embedders.Preload(ctx, scope); err != nil {
+		return nil, err
+	}
+	entry.store, err = d.options.Storage.Open(ctx, scope)
+	return entry, err
+}
+
+// Scope returns the scope that a key opens.
+func (d *Directory) Scope(_ context.Context, namespace, name, key string) (*service.Scope, error) {
+	entry := d.byName[namespace+"/"+name]
+	switch {
+	case d.options.KeysDir != "" && (entry == nil || !scopes.Opens(key, entry.keys...)):
+		return nil, scopes.Refusal()
+	case entry == nil:
+		return nil, fault.New(fault.NotFound, "scope %q does not exist: declare it in a manifest given to -f", namespace+"/"+name)
+	}
+	return d.open(entry.scope)
+}
+
+func (d *Directory) open(scope *v1alpha1.MemoryScope) (*service.Scope, error) {
+	return d.options.Opener.Open(scope, d.byName[scopes.Name(scope)].store)
+}
+
+// Ready reports whether the storage can serve.
+func (d *Directory) Ready(ctx context.Context) error {
+	return d.options.Storage.Ready(ctx)
+}

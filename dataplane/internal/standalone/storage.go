@@ -1,0 +1,84 @@
+package standalone
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/memscope/memscope/api/v1alpha1"
+	"github.com/memscope/memscope/dataplane/internal/store"
+	"github.com/memscope/memscope/dataplane/internal/store/sqlite"
+	"github.com/memscope/memscope/dataplane/internal/store/weaviate"
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+// Storage provides the stores, as the operator does in a cluster.
+type Storage interface {
+	// Open returns a scope's store, which it creates if needed.
+	Open(ctx context.Context, scope *v1alpha1.MemoryScope) (store.Store, error)
+	Ready(ctx context.Context) error
+}
+
+// Folder keeps each scope in a SQLite file of its own, so that no query can cross scopes.
+type Folder struct {
+	dir    string
+	lock   *flock.Flock
+	stores []*sqlite.Store
+}
+
+// OpenFolder takes a data folder for this process alone.
+func OpenFolder(dir string) (*Folder, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("creating the data folder: %w", err)
+	}
+	lock := flock.New(filepath.Join(dir, "lock"))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("locking the data folder: %w", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("another memscope is using %s: stop it, or choose another --data folder", dir)
+	}
+	return &Folder{dir: dir, lock: lock}, nil
+}
+
+// Open returns a scope's store.
+func (f *Folder) Open(ctx context.Context, scope *v1alpha1.MemoryScope) (store.Store, error) {
+	opened, err := sqlite.Open(ctx, filepath.Join(f.dir, "scopes", scope.Namespace, scope.Name, "scope.db"))
+	if err != nil {
+		return nil, err
+	}
+	f.stores = append(f.stores, opened)
+	return opened, nil
+}
+
+// Ready has no server to wait for.
+func (*Folder) Ready(context.Context) error { return nil }
+
+// Close closes every store, and lets go of the folder.
+func (f *Folder) Close() (err error) {
+	for _, opened := range f.stores {
+		err = errors.Join(err, opened.Close())
+	}
+	return errors.Join(err, f.lock.Unlock())
+}
+
+// Tenants keeps each scope in the tenant that the operator would give it.
+type Tenants struct {
+	*weaviate.Backend
+	Cluster   *tenant.Cluster
+	InstallID string
+}
+
+// Open returns a scope's store.
+func (t Tenants) Open(ctx context.Context, scope *v1alpha1.MemoryScope) (store.Store, error) {
+	name := tenant.Name(t.InstallID, scope.Namespace, scope.Name)
+	if err := t.Cluster.Create(ctx, name); err != nil {
+		return nil, err
+	}
+	return t.Store(name), t.Cluster.SetActive(ctx, name, true)
+}

@@ -1,0 +1,76 @@
+package dataplane
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+// Options configure the data plane. The zero value serves default/default from SQLite, on loopback.
+type Options struct {
+	// Listen is HOST:PORT. The default is 127.0.0.1:8080.
+	Listen string
+	// DataDir holds the SQLite files. The default is memscope in the user's data folder.
+	DataDir string
+	// Manifests are files and folders of MemoryScopes and RetentionPolicies.
+	Manifests []string
+	// KeysDir holds the keys that requests then need. Off loopback, the default is keys in DataDir.
+	KeysDir string
+
+	// Embedder is the provider of scopes that name none: local, the default, or none.
+	Embedder string
+	// ModelDir holds the local model. By default it is downloaded once into the Hugging Face cache.
+	ModelDir string
+
+	// WeaviateURL and WeaviateGRPC, given together, replace SQLite.
+	WeaviateURL, WeaviateGRPC, WeaviateAPIKey string
+	// InstallID is part of every tenant's name, and must be the operator's.
+	InstallID string
+	// Kubernetes, if set, is where scopes are declared.
+	Kubernetes *rest.Config
+
+	Log logr.Logger
+	// Progress, if set, shows a model's download.
+	Progress io.Writer
+	// OnListening, if set, is called once requests are accepted.
+	OnListening func(net.Addr)
+}
+
+func (o Options) complete() (Options, error) {
+	switch {
+	case (o.WeaviateURL == "") != (o.WeaviateGRPC == ""):
+		return o, errors.New("--weaviate and --weaviate-grpc go together")
+	case o.Kubernetes != nil && o.WeaviateURL == "":
+		return o, errors.New("--kubernetes needs --weaviate and --weaviate-grpc")
+	case o.Kubernetes != nil && (len(o.Manifests) > 0 || o.KeysDir != ""):
+		return o, errors.New("with --kubernetes, scopes and keys come from the cluster: leave out -f and --keys")
+	}
+	o.Listen = cmp.Or(o.Listen, "127.0.0.1:8080")
+	o.Embedder = cmp.Or(o.Embedder, "local")
+	o.InstallID = cmp.Or(o.InstallID, tenant.DefaultInstall)
+	return o, nil
+}
+
+// dataDir follows the XDG convention, so that the data does not depend on where the server was started.
+func (o Options) dataDir() (string, error) {
+	if o.DataDir != "" {
+		return o.DataDir, nil
+	}
+	if base := os.Getenv("XDG_DATA_HOME"); base != "" {
+		return filepath.Join(base, "memscope"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("choosing a data folder: %w: give one with --data", err)
+	}
+	return filepath.Join(home, ".local", "share", "memscope"), nil
+}
