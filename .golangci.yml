@@ -36,7 +36,7 @@ linters:
             - &mcp {pkg: github.com/memscope/memscope/dataplane/internal/mcp, desc: nothing inside imports an edge}
             - &console {pkg: github.com/memscope/memscope/dataplane/internal/console, desc: nothing inside imports an edge}
         stores:
-          files: ["**/dataplane/internal/store/**", "!$test"]
+          files: ["**/dataplane/internal/store/**", "!**/storetest/**", "!$test"]
           deny:
             - {pkg: github.com/memscope/memscope/dataplane/internal/service, desc: stores hold no rules}
             - *http

@@ -27,7 +27,7 @@ import (
 const (
 	reasonProvisioned         = "Provisioned"
 	reasonHibernating         = "Hibernating"
-	reasonWeaviateUnavailable = "WeaviateUnavailable"
+	reasonWeaviateUnavailable = tenant.ReasonUnavailable
 	reasonInstallChanged      = "InstallChanged"
 	reasonTenantLost          = "TenantLost"
 	reasonTenantNotUnloaded   = "TenantNotUnloaded"

@@ -66,7 +66,9 @@ func collection(replicationFactor int) *models.Class {
 			VectorIndexType: "flat",
 			VectorIndexConfig: map[string]any{
 				"distance": "cosine",
-				"rq":       map[string]any{"enabled": true, "bits": 8, "cache": true},
+				// The cache would be faster, but after a restart or a wake it leaves out the vectors that were
+				// still in the log, and searches miss them in silence (weaviate/weaviate#12132).
+				"rq": map[string]any{"enabled": true, "bits": 8, "cache": false},
 			},
 		}},
 		Properties: []*models.Property{

@@ -21,13 +21,15 @@ type (
 	ToolCalls string
 )
 
+const noMetadata = "{}"
+
 // UnmarshalJSON accepts an object, or null for none.
 func (m *Metadata) UnmarshalJSON(data []byte) error {
 	return compact(m, data, "{", "an object")
 }
 
 // MarshalJSON writes no metadata as an empty object.
-func (m Metadata) MarshalJSON() ([]byte, error) { return orElse(m, "{}"), nil }
+func (m Metadata) MarshalJSON() ([]byte, error) { return orElse(m, noMetadata), nil }
 
 // UnmarshalJSON accepts a list, or null for none.
 func (t *ToolCalls) UnmarshalJSON(data []byte) error {

@@ -62,7 +62,7 @@ func (d MemoryDraft) Memory(now time.Time) Memory {
 	}
 	return Memory{
 		ID: d.ID, Text: d.Text, SessionID: d.SessionID, UserID: d.UserID, AgentID: d.AgentID,
-		Timestamp: timeOr(d.Timestamp, now), Metadata: d.Metadata,
+		Timestamp: timeOr(d.Timestamp, now), Metadata: cmp.Or(d.Metadata, noMetadata),
 	}
 }
 

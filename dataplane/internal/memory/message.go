@@ -75,7 +75,7 @@ func (d MessageDraft) Message(now time.Time) Message {
 	}
 	return Message{
 		ID: d.ID, Role: d.Role, Name: d.Name, Content: cmp.Or(d.Content, "null"), ToolCalls: d.ToolCalls,
-		ToolCallID: d.ToolCallID, Timestamp: timeOr(d.Timestamp, now), Metadata: d.Metadata,
+		ToolCallID: d.ToolCallID, Timestamp: timeOr(d.Timestamp, now), Metadata: cmp.Or(d.Metadata, noMetadata),
 	}
 }
 

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/memscope/memscope/dataplane/internal/fault"
@@ -31,7 +32,9 @@ func (d SessionDraft) Validate() error {
 
 // Session returns the session that the draft describes.
 func (d SessionDraft) Session(id ID, created time.Time) Session {
-	return Session{ID: id, UserID: d.UserID, AgentID: d.AgentID, Metadata: d.Metadata, CreatedAt: created, UpdatedAt: created}
+	return Session{
+		ID: id, UserID: d.UserID, AgentID: d.AgentID, Metadata: cmp.Or(d.Metadata, noMetadata), CreatedAt: created, UpdatedAt: created,
+	}
 }
 
 // Unclaimed reports whether the session has neither a user nor messages, so that the first user to write becomes its own.

@@ -36,7 +36,7 @@ CREATE INDEX by_agent ON records (kind, agent, time, tie);
 CREATE INDEX by_time ON records (kind, time, tie);
 
 CREATE TABLE vectors (n INTEGER PRIMARY KEY, vector BLOB NOT NULL) STRICT;
-CREATE VIRTUAL TABLE terms USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
+CREATE VIRTUAL TABLE terms USING fts5 (words, content = '', contentless_delete = 1, tokenize = 'ascii');
 
 CREATE TRIGGER forget AFTER DELETE ON records BEGIN
 	DELETE FROM vectors WHERE n = old.n;

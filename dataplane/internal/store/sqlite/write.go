@@ -44,7 +44,7 @@ func insert(ctx context.Context, tx *sql.Tx, record store.Record) error {
 	}
 	n, err := result.LastInsertId()
 	if err == nil && len(record.Terms) > 0 {
-		_, err = tx.ExecContext(ctx, "INSERT INTO terms (rowid, terms) VALUES (?, ?)", n, strings.Join(record.Terms, " "))
+		_, err = tx.ExecContext(ctx, "INSERT INTO terms (rowid, words) VALUES (?, ?)", n, strings.Join(record.Terms, " "))
 	}
 	if err == nil && len(record.Vector) > 0 {
 		_, err = tx.ExecContext(ctx, "INSERT INTO vectors (n, vector) VALUES (?, ?)", n, store.EncodeVector(record.Vector))

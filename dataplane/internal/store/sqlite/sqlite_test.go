@@ -1,0 +1,62 @@
+package sqlite_test
+
+import (
+	"database/sql"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/memscope/memscope/dataplane/internal/store"
+	"github.com/memscope/memscope/dataplane/internal/store/sqlite"
+	"github.com/memscope/memscope/dataplane/internal/store/storetest"
+)
+
+func TestAcceptance(t *testing.T) {
+	var folders sync.Map
+	open := func(t *testing.T, dir string) store.Store {
+		opened, err := sqlite.Open(t.Context(), filepath.Join(dir, "odd ?#%20 name.db"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = opened.Close() })
+		folders.Store(opened, dir)
+		return opened
+	}
+	storetest.Run(t, storetest.Backend{
+		Open: func(t *testing.T) store.Store { return open(t, t.TempDir()) },
+		// A killed process leaves its files as they are, so a copy of the open files is what a restart would find.
+		Crash: func(t *testing.T, crashed store.Store) store.Store {
+			from, _ := folders.Load(crashed)
+			to := t.TempDir()
+			if err := os.CopyFS(to, os.DirFS(from.(string))); err != nil {
+				t.Fatal(err)
+			}
+			return open(t, to)
+		},
+	})
+}
+
+func TestAFileThatThisReleaseCannotReadIsRefused(t *testing.T) {
+	for change, want := range map[string]string{
+		"PRAGMA user_version = 2":   "format 2, and this release reads format 1",
+		"PRAGMA application_id = 7": "another program's database",
+	} {
+		path := filepath.Join(t.TempDir(), "scope.db")
+		created, err := sqlite.Open(t.Context(), path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = created.Close()
+		db, _ := sql.Open("sqlite", path)
+		if _, err := db.ExecContext(t.Context(), change); err != nil {
+			t.Fatal(err)
+		}
+		_ = db.Close()
+
+		if _, err := sqlite.Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("after %s: got %v; want an error with %q", change, err, want)
+		}
+	}
+}

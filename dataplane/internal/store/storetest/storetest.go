@@ -1,0 +1,59 @@
+// Package storetest is the acceptance suite that every store passes. It checks the Store interface itself,
+// and then the guarantees that the service gives on top of it.
+package storetest
+
+import (
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/memscope/memscope/dataplane/internal/store"
+)
+
+// Backend is a store under test.
+type Backend struct {
+	// Open returns the store of a new, empty scope. It is called from parallel tests.
+	Open func(t *testing.T) store.Store
+	// Crash does to a store what kill -9 does, and returns it as it is after a restart.
+	Crash func(t *testing.T, s store.Store) store.Store
+}
+
+// Run runs the suite.
+func Run(t *testing.T, backend Backend) {
+	t.Run("Store", func(t *testing.T) {
+		runEach(t, backend,
+			recordsComeBackAsWritten, putReplacesARecordAndAllItsIndexEntries, progressNeedsItsSession,
+			filtersMatchIDsExactly, pagesCoverEveryRecordOnceDespiteTies, aPageStopsAtItsByteLimit,
+			countsAndTalliesFollowTheFilter, searchFindsByTermsAndByVector, searchFiltersBeforeItsLimit,
+			anEmptyScopeAnswersEveryCall)
+	})
+	t.Run("Service", func(t *testing.T) {
+		runEach(t, backend,
+			messagesComeBackAsSent, aSessionBelongsToOneUser, sessionsAreListedLastActiveFirst, aRefusedBatchChangesNothing,
+			patchChangesOnlyWhatIsSent, recallNarrowsByOwnerAndKind, vectorsOfTwoModelsNeverMix, perUserReadsMustNameTheUser,
+			pruneRemovesOnlyWhatIsOld, pruneSparesAMessageThatArrivesMeanwhile, pruneTrustsMessagesOverAStaleTally,
+			historyAndPruneReachPastTenThousand)
+	})
+	t.Run("Guarantees", func(t *testing.T) {
+		runEach(t, backend,
+			aWriteIsSeenAtOnceOnAnotherReplica,
+			aRetryNeverDuplicates, racingRetriesNeverDuplicate, aRetryFillsTheGapsOfAnInterruptedWrite,
+			concurrentWritersLoseNothing, orderHoldsWhenClocksDisagree, racingUsersNeverShareASession,
+			deleteRemovesAllThatWasDerived, anInterruptedDeleteFinishesWhenRunAgain, aWriteThatRacesADeleteStaysWhole,
+			noScopeSeesAnothersData, recallNeverCrossesUsers)
+	})
+	// Alone, because a crash takes every scope down.
+	t.Run("AcknowledgedWritesSurviveACrash", func(t *testing.T) { acknowledgedWritesSurviveACrash(t, backend) })
+}
+
+func runEach(t *testing.T, backend Backend, tests ...func(*testing.T, Backend)) {
+	for _, test := range tests {
+		name := runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name()
+		name = name[strings.LastIndex(name, ".")+1:]
+		t.Run(strings.ToUpper(name[:1])+name[1:], func(t *testing.T) {
+			t.Parallel()
+			test(t, backend)
+		})
+	}
+}

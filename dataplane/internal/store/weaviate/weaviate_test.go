@@ -1,0 +1,218 @@
+package weaviate_test
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/weaviate/weaviate-go-client/v4/weaviate/schema"
+	"github.com/weaviate/weaviate/entities/models"
+
+	"github.com/memscope/memscope/dataplane/internal/fault"
+	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/store"
+	"github.com/memscope/memscope/dataplane/internal/store/storetest"
+	"github.com/memscope/memscope/dataplane/internal/store/weaviate"
+	"github.com/memscope/memscope/internal/localstack"
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+type server struct {
+	*localstack.Weaviate
+	*weaviate.Backend
+	cluster *tenant.Cluster
+	dir     string
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func start(t *testing.T) *server {
+	t.Helper()
+	dir := t.TempDir()
+	process, err := localstack.StartWeaviate(t.Context(), dir)
+	check(t, err)
+	t.Cleanup(process.Kill)
+	cluster, err := tenant.Connect(tenant.Config{URL: process.URL, GRPC: process.GRPC, APIKey: process.APIKey})
+	check(t, err)
+	t.Cleanup(func() { _ = cluster.Close() })
+	return &server{Weaviate: process, Backend: weaviate.New(cluster), cluster: cluster, dir: dir}
+}
+
+func (s *server) open(t *testing.T, name string) store.Store {
+	t.Helper()
+	check(t, s.cluster.Create(t.Context(), name))
+	return s.Store(name)
+}
+
+// restart waits until a store answers again, which is later than the server says that it is ready.
+func (s *server) restart(t *testing.T, records store.Store) {
+	t.Helper()
+	check(t, s.Start(t.Context()))
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	for {
+		_, listErr := records.List(ctx, store.Query{Filter: store.Of(memory.KindMemory), Limit: 1})
+		_, countErr := records.Count(ctx, store.Of(memory.KindMemory))
+		if listErr == nil && countErr == nil {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			t.Fatal(errors.Join(listErr, countErr))
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+func TestAcceptance(t *testing.T) {
+	s := start(t)
+	storetest.Run(t, storetest.Backend{
+		Open: func(t *testing.T) store.Store { return s.open(t, rand.Text()) },
+		Crash: func(t *testing.T, records store.Store) store.Store {
+			s.Kill()
+			s.restart(t, records)
+			return records
+		},
+	})
+}
+
+// Cutting one index's log short leaves what a kill in mid-batch does, and does so every time.
+func TestARetryRepairsEachIndexThatACrashCutShort(t *testing.T) {
+	s := start(t)
+	var records []store.Record
+	for i := range 40 {
+		angle := float64(i) / 40
+		records = append(records, store.Record{
+			Ref: store.Ref{Kind: memory.KindMemory, ID: memory.ID(fmt.Sprint(i))}, Time: time.Unix(1e9, 0), Body: []byte("{}"),
+			Terms: []string{"tea"}, Vector: append(make([]float32, 62), float32(math.Sin(angle)), float32(math.Cos(angle))),
+		})
+	}
+	indexes := []string{"property_keys", "property__id", "property_time_rangeable", "property_terms_searchable", "vectors_compressed_embedding"}
+	for _, index := range indexes {
+		check(t, s.open(t, index).Put(t.Context(), store.Write{Records: records}))
+	}
+	s.Kill()
+	for _, index := range indexes {
+		logs, _ := filepath.Glob(filepath.Join(s.dir, "weaviate", "memscope", index, "lsm", index, "*.wal"))
+		if len(logs) != 1 {
+			t.Fatalf("found %d logs of %s; want one", len(logs), index)
+		}
+		info, err := os.Stat(logs[0])
+		check(t, err)
+		check(t, os.Truncate(logs[0], info.Size()/2))
+	}
+	s.restart(t, s.Store(indexes[0]))
+
+	var refs []store.Ref
+	for _, record := range records {
+		refs = append(refs, record.Ref)
+	}
+	fewestFound := func(records store.Store) int {
+		filter := store.Only(refs...).OlderThan(time.Now())
+		byTerms, err := records.Search(t.Context(), store.Search{Filter: filter, Terms: []string{"tea"}, Limit: 100})
+		check(t, err)
+		byVector, err := records.Search(t.Context(), store.Search{Filter: filter, Vector: append(make([]float32, 63), 1), Limit: 100})
+		check(t, err)
+		return min(len(byTerms), len(byVector))
+	}
+	for i, index := range indexes {
+		damaged := s.Store(index)
+		if found := fewestFound(damaged); found == len(records) {
+			t.Errorf("cutting %s did no damage, so this test shows nothing", index)
+		}
+		// The service sends as new what its lookup misses, and that lookup reads the first two indexes.
+		retry := store.Write{Confirm: records}
+		if i < 2 {
+			retry = store.Write{Records: records}
+		}
+		check(t, damaged.Put(t.Context(), retry))
+		if found := fewestFound(damaged); found != len(records) {
+			t.Errorf("with %s cut short, a retry left %d of %d records to be found", index, found, len(records))
+		}
+	}
+}
+
+func TestVectorsAreFoundAfterHibernation(t *testing.T) {
+	s := start(t)
+	records, vector := s.open(t, "sleepy"), append(make([]float32, 63), 1)
+	record := store.Record{Ref: store.Ref{Kind: memory.KindMemory, ID: "m"}, Time: time.Now(), Body: []byte("{}"), Vector: vector}
+	check(t, records.Put(t.Context(), store.Write{Records: []store.Record{record}}))
+	check(t, s.cluster.SetActive(t.Context(), "sleepy", false))
+	check(t, s.cluster.SetActive(t.Context(), "sleepy", true))
+
+	found, err := records.Search(t.Context(), store.Search{Filter: store.Of(memory.KindMemory), Vector: vector, Limit: 5})
+	if err != nil || len(found) != 1 {
+		t.Errorf("found %d records, with error %v; want one", len(found), err)
+	}
+}
+
+func TestEveryOutageIsUnavailableAndSaysWhich(t *testing.T) {
+	s := start(t)
+	calls := func(records store.Store, want string) {
+		t.Helper()
+		ctx, filter := t.Context(), store.Of(memory.KindMemory)
+		record := store.Record{Ref: store.Ref{Kind: memory.KindMemory, ID: "m"}, Time: time.Now(), Body: []byte("{}")}
+		errs := make(chan error)
+		for _, call := range []func() error{
+			func() error { return records.Put(ctx, store.Write{Records: []store.Record{record}}) },
+			func() error { _, err := records.Get(ctx, record.Ref); return err },
+			func() error { _, err := records.List(ctx, store.Query{Filter: filter, Limit: 1}); return err },
+			func() error { _, err := records.Count(ctx, filter); return err },
+			func() error { _, err := records.Delete(ctx, filter); return err },
+		} {
+			go func() { errs <- call() }()
+		}
+		for range 5 {
+			err := <-errs
+			if code, message := fault.Public(err); code != fault.Unavailable || !strings.Contains(message, want) {
+				t.Errorf("got %v; want Unavailable with %q", err, want)
+			}
+		}
+	}
+	awake, asleep := s.open(t, "awake"), s.open(t, "asleep")
+	check(t, s.cluster.SetActive(t.Context(), "asleep", false))
+	calls(asleep, "unloaded")
+	calls(s.Store("never-made"), "missing")
+	s.Pause()
+	calls(awake, "unavailable")
+	s.Kill()
+	calls(awake, "unavailable")
+}
+
+func TestAReadOnlyTenantRefusesWritesAndSaysWhy(t *testing.T) {
+	s := start(t)
+	records := s.open(t, "full")
+	write := store.Write{Records: []store.Record{{Ref: store.Ref{Kind: memory.KindMemory, ID: "m"}, Time: time.Now(), Body: []byte("{}")}}}
+	check(t, records.Put(t.Context(), write))
+	_, err := schema.New(s.cluster.REST).ShardUpdater().WithClassName(tenant.Collection).WithShardName("full").WithStatus("READONLY").Do(t.Context())
+	check(t, err)
+
+	if code, message := fault.Public(records.Put(t.Context(), write)); code != fault.Unavailable || !strings.Contains(message, "read-only") {
+		t.Errorf("got code %d, %q; want Unavailable, read-only", code, message)
+	}
+}
+
+func TestACollectionOfAnotherFormatIsRefused(t *testing.T) {
+	s := start(t)
+	later := &models.Class{Class: tenant.Collection, Description: "memscope format 2", MultiTenancyConfig: &models.MultiTenancyConfig{Enabled: true}}
+	check(t, schema.New(s.cluster.REST).ClassCreator().WithClass(later).Do(t.Context()))
+
+	_, countErr := s.Store("any").Count(t.Context(), store.Of(memory.KindMemory))
+	for _, err := range []error{s.cluster.Create(t.Context(), "any"), countErr} {
+		if !errors.Is(err, tenant.ErrFormat) {
+			t.Errorf("got %v; want ErrFormat", err)
+		}
+	}
+}
