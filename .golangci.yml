@@ -48,6 +48,9 @@ linters:
             - {pkg: github.com/memscope/memscope/dataplane/internal/store/, desc: an edge calls the service}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A memory is one of the package's several kinds, so MemoryDraft stands beside MessageDraft.
+      - {path: dataplane/internal/memory/memory.go, linters: [revive], text: stutters}
 
 formatters:
   enable: [gofmt, goimports]

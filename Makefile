@@ -1,5 +1,5 @@
 SERVERS := bin/weaviate bin/etcd bin/kube-apiserver bin/kube-controller-manager bin/kubectl
-TOOLS := bin/controller-gen bin/golangci-lint bin/helm
+TOOLS := bin/controller-gen bin/golangci-lint bin/helm bin/ruff bin/mypy
 
 # The race detector needs a C compiler, and Go turns cgo off where it finds none.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
@@ -27,9 +27,11 @@ up: build $(SERVERS) bin/up ## Run Kubernetes, Weaviate, the operator and the da
 generate: bin/controller-gen bin/helm ## Regenerate the deep copies, the CRDs, the RBAC and their copies
 	CGO_ENABLED=0 hack/generate.sh
 
-lint: bin/golangci-lint bin/helm ## Lint the code and the chart
+lint: bin/golangci-lint bin/helm bin/ruff bin/mypy ## Lint the code and the chart
 	CGO_ENABLED=0 bin/golangci-lint run $(PACKAGES)
 	bin/helm lint --quiet --strict charts/memscope
+	bin/ruff check --quiet --no-cache --line-length 120 hack
+	bin/mypy --disallow-untyped-defs --ignore-missing-imports --cache-dir /dev/null hack/embedbench
 
 bin/weaviate: ## Build the Weaviate server that the tests use
 

@@ -1,7 +1,7 @@
 #!/bin/sh
 # install-tool.sh NAME links bin/NAME to a tool or a server that the build or the
 # tests need. What has to be fetched or built is cached outside the checkout.
-# It needs only Go; micromamba, where it is installed, saves time.
+# It needs only Go, and Python for ruff and mypy; micromamba, where it is installed, saves time.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -9,6 +9,8 @@ kubernetes=1.34.3 # hack/kubernetes/go.mod names the same release
 etcd=3.4.16
 helm=4.2.0
 golangci_lint=2.12.2
+ruff=0.17.8
+mypy=2.5.0
 
 name=$1
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/memscope/tools
@@ -69,7 +71,22 @@ from_release() {
 	use "$cache/$name-$2/$name"
 }
 
+# from_pip VERSION is for the tools that check the Python scripts.
+from_pip() {
+	venv=$cache/$name-$1
+	use "$venv/bin/$name"
+	python3 -m venv "$venv"
+	"$venv/bin/pip" install --quiet --disable-pip-version-check "$name==$1"
+	use "$venv/bin/$name"
+}
+
 case $name in
+ruff)
+	from_pip "$ruff"
+	;;
+mypy)
+	from_pip "$mypy"
+	;;
 weaviate)
 	from_module hack/weaviate github.com/weaviate/weaviate cmd/weaviate-server
 	;;

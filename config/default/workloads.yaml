@@ -150,7 +150,7 @@ spec:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
           volumeMounts:
             - {name: tmp, mountPath: /tmp}

@@ -22,13 +22,13 @@ import numpy as np
 import psutil
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
-WORDS = (
+SAMPLE = (
     "I moved to Lisbon last spring, and my sister's visiting on Friday. Could you book "
     "a vegetarian restaurant near the river? We'd rather not spend more than 40 euros each."
-).split()
+)
 
 
-def serve_onnx(threads):
+def serve_onnx(threads: int) -> None:
     import onnxruntime
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
@@ -56,7 +56,7 @@ def serve_onnx(threads):
         print(json.dumps(vectors.tolist()), flush=True)
 
 
-def measure(process, requests):
+def measure(process: psutil.Popen, requests: list[list[str]]) -> tuple[np.ndarray, float, float]:
     """Returns the vectors, and the milliseconds of wall and of CPU time for each text."""
     time.sleep(0.3)  # the previous runtime's threads spin for a while
     cpu, wall = -sum(process.cpu_times()[:2]), -time.perf_counter()
@@ -70,11 +70,11 @@ def measure(process, requests):
     return vectors, 1000 * wall / len(vectors), 1000 * cpu / len(vectors)
 
 
-def compare(commands, rounds, threads):
+def compare(commands: dict[str, list[str]], rounds: int, threads: int) -> None:
     rng = random.Random(1)
 
-    def text(least, most):
-        return " ".join(rng.choices(WORDS, k=rng.randint(least, most)))
+    def text(least: int, most: int) -> str:
+        return " ".join(rng.choices(SAMPLE.split(), k=rng.randint(least, most)))
 
     loads = {
         "128 messages at once": [[text(5, 60) for _ in range(128)]],
@@ -98,7 +98,7 @@ def compare(commands, rounds, threads):
         process.communicate()
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--threads", type=int, default=os.cpu_count())

@@ -41,10 +41,10 @@ func (c *Cluster) State(ctx context.Context, name string) (State, error) {
 	// The client can only list all tenants, which would cost as much as there are scopes.
 	reply, err := c.REST.RunREST(ctx, "/schema/"+Collection+"/tenants/"+url.PathEscape(name), http.MethodGet, nil)
 	err = except.CheckResponseDataErrorAndStatusCode(reply, err, http.StatusOK)
-	switch code := StatusCode(err); {
-	case code == http.StatusNotFound:
+	switch StatusCode(err) {
+	case http.StatusNotFound:
 		return Missing, nil
-	case code == http.StatusUnprocessableEntity:
+	case http.StatusUnprocessableEntity:
 		// Weaviate's answer when the collection itself is missing, among other causes.
 		if exists, checkErr := c.CheckFormat(ctx); checkErr == nil && !exists {
 			return Missing, nil

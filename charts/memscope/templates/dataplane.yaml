@@ -25,8 +25,9 @@
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
+          {{- /* Not /readyz, which fails with Weaviate: an outage must reach apps as 503 and Retry-After, not as a Service with no Pods. */}}
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
           volumeMounts:
             - {name: tmp, mountPath: /tmp}

@@ -51,7 +51,7 @@ func New(options Options) http.Handler {
 	if options.LoopbackOnly {
 		router.Use(loopbackOnly)
 	}
-	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, newProblem(http.StatusNotFound, "there is no such route: /openapi.json lists them, and ids in a path are percent-encoded"))
 	})
 	router.MethodNotAllowed(methodNotAllowed(router))

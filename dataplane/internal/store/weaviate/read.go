@@ -170,7 +170,7 @@ func (s *Store) request(filter *pb.Filters, limit int) *pb.SearchRequest {
 		Properties: &pb.PropertiesRequest{NonRefProperties: []string{tenant.PropKind}},
 		Metadata:   &pb.MetadataRequest{Uuid: true},
 		// Without these, values come back in forms that lose an integer's digits.
-		Uses_123Api: true, Uses_125Api: true, Uses_127Api: true, //nolint:staticcheck // the older flags are still read
+		Uses_123Api: true, Uses_125Api: true, Uses_127Api: true,
 	}
 }
 

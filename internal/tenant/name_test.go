@@ -1,0 +1,30 @@
+package tenant_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+func TestNamesAreLegalAndDistinct(t *testing.T) {
+	legal, long := regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`), strings.Repeat("n", 252)
+	seen := map[string]bool{}
+	for _, parts := range [][3]string{
+		{"i", "a-b", "c"}, {"i", "a", "b-c"}, {"j", "a", "b-c"}, {"i", "a", "b.c"}, {"i", long[:63], long + "1"}, {"i", long[:63], long + "2"},
+	} {
+		name := tenant.Name(parts[0], parts[1], parts[2])
+		if !legal.MatchString(name) || seen[name] {
+			t.Errorf("%q gives %q, which is illegal or taken", parts, name)
+		}
+		seen[name] = true
+	}
+}
+
+// Another name would leave every stored scope behind.
+func TestANameNeverChanges(t *testing.T) {
+	if got, want := tenant.Name(tenant.DefaultInstall, "shop", "support"), "shop-support-d7bb501ff2bd31b06a37"; got != want {
+		t.Errorf("got %q; want %q", got, want)
+	}
+}
