@@ -216,6 +216,18 @@ func searchFiltersBeforeItsLimit(t *testing.T, backend Backend) {
 	equal(t, "by vector", found(t, s, store.Search{Filter: ann, Vector: direction("tea"), Limit: 3}), []memory.ID{"poor"})
 }
 
+func searchFindsTheBestMatchEvenIfItCameLast(t *testing.T, backend Backend) {
+	s := backend.Open(t)
+	var records []store.Record
+	for _, id := range numbered("n", 300) {
+		records = append(records, note(memory.ID(id), "tea", id))
+	}
+	put(t, s, records...)
+	put(t, s, note("best", "green", "tea"), note("second", "green", "car"))
+
+	equal(t, "found", found(t, s, store.Search{Terms: []string{"green", "tea"}, Limit: 2}), []memory.ID{"best", "second"})
+}
+
 func anEmptyScopeAnswersEveryCall(t *testing.T, backend Backend) {
 	s := backend.Open(t)
 	if _, err := s.Get(t.Context(), note("n").Ref); !errors.Is(err, store.ErrNotFound) {

@@ -26,7 +26,7 @@ func Run(t *testing.T, backend Backend) {
 			recordsComeBackAsWritten, putReplacesARecordAndAllItsIndexEntries, progressNeedsItsSession,
 			filtersMatchIDsExactly, pagesCoverEveryRecordOnceDespiteTies, aPageStopsAtItsByteLimit,
 			countsAndTalliesFollowTheFilter, searchFindsByTermsAndByVector, searchFiltersBeforeItsLimit,
-			anEmptyScopeAnswersEveryCall)
+			searchFindsTheBestMatchEvenIfItCameLast, anEmptyScopeAnswersEveryCall)
 	})
 	t.Run("Service", func(t *testing.T) {
 		runEach(t, backend,

@@ -65,7 +65,7 @@ func (s *Store) object(record store.Record, salt string) *pb.BatchObject {
 	return &pb.BatchObject{
 		Collection: tenant.Collection, Tenant: s.tenant, Uuid: objectID(record.Ref), Vectors: vectors,
 		Properties: &pb.BatchObject_Properties{
-			TextArrayProperties: []*pb.TextArrayProperties{{PropName: tenant.PropKeys, Values: keys}},
+			TextArrayProperties: []*pb.TextArrayProperties{{PropName: tenant.PropKeys, Values: append(keys, minuteKey(time.Now()))}},
 			NonRefProperties: &structpb.Struct{Fields: map[string]*structpb.Value{
 				tenant.PropKind:     structpb.NewStringValue(string(record.Ref.Kind)),
 				tenant.PropTerms:    structpb.NewStringValue(terms),

@@ -4,20 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/weaviate/weaviate/entities/models"
 	pb "github.com/weaviate/weaviate/grpc/generated/protocol/v1"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/memscope/memscope/dataplane/internal/store"
 	"github.com/memscope/memscope/internal/tenant"
 )
-
-// largeSlice is how many large bodies are fetched at once. It keeps a reply under gRPC's limit
-// even if every byte of them needed escaping.
-const largeSlice = 12
 
 // Get reads the object itself rather than an index, so it also finds one whose rewrite a crash interrupted.
 func (s *Store) Get(ctx context.Context, ref store.Ref) (store.Entry, error) {
@@ -93,49 +86,26 @@ func (s *Store) List(ctx context.Context, query store.Query) (store.Page, error)
 	return query.Page(entries, fits < len(results)), err
 }
 
-// Search asks by terms and by vector at once. Weaviate's hybrid search would fuse the two by its own rule,
-// and the stores must rank alike.
-func (s *Store) Search(ctx context.Context, search store.Search) ([]store.Entry, error) {
-	var byTerms, byVector []*pb.SearchResult
-	group, groupCtx := errgroup.WithContext(ctx)
-	if len(search.Terms) > 0 {
-		group.Go(func() (err error) {
-			request := s.request(filterOf(search.Filter), search.Limit)
-			byTerms, err = s.search(groupCtx, withEntries(withTerms(request, search.Terms), true))
-			return err
-		})
-	}
-	if len(search.Vector) > 0 {
-		group.Go(func() (err error) {
-			request := s.request(filterOf(search.Filter, hasKey(vectorKey)), search.Limit)
-			byVector, err = s.search(groupCtx, withEntries(withVector(request, search.Vector), true))
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return s.entries(ctx, distinct(slices.Concat(byTerms, byVector)), true)
+// lacksBody reports whether a result came without its body, which is large or was not asked for.
+func lacksBody(result *pb.SearchResult) bool {
+	return property(result, tenant.PropBody).GetTextValue() == ""
 }
 
-func idOf(result *pb.SearchResult) string {
-	return result.GetMetadata().GetId()
-}
-
-func distinct(results []*pb.SearchResult) []*pb.SearchResult {
-	seen := make(map[string]bool, len(results))
-	return slices.DeleteFunc(results, func(result *pb.SearchResult) bool {
-		repeated := seen[idOf(result)]
-		seen[idOf(result)] = true
-		return repeated
-	})
-}
-
-// entries decodes results, and fetches the large bodies that they came without.
+// entries decodes results, and fetches the bodies that they came without.
 func (s *Store) entries(ctx context.Context, results []*pb.SearchResult, vectors bool) ([]store.Entry, error) {
-	large := slices.DeleteFunc(slices.Clone(results), func(result *pb.SearchResult) bool { return sizeOf(result) <= largeBody })
-	whole := make(map[string]*pb.SearchResult, len(large))
-	for slice := range slices.Chunk(large, largeSlice) {
+	var batches [][]*pb.SearchResult
+	room := 0
+	for _, result := range results {
+		if !lacksBody(result) {
+			continue
+		}
+		if room -= sizeOf(result); room < 0 {
+			batches, room = append(batches, nil), store.MaxPageBytes-sizeOf(result)
+		}
+		batches[len(batches)-1] = append(batches[len(batches)-1], result)
+	}
+	whole := map[string]*pb.SearchResult{}
+	for _, slice := range batches {
 		request := withEntries(s.request(anyOf(idProp, slice, idOf), len(slice)), vectors)
 		request.Properties.NonRefProperties = append(request.Properties.NonRefProperties, tenant.PropLarge)
 		fetched, err := s.search(ctx, request)
@@ -149,7 +119,7 @@ func (s *Store) entries(ctx context.Context, results []*pb.SearchResult, vectors
 
 	var entries []store.Entry
 	for _, result := range results {
-		if sizeOf(result) > largeBody {
+		if lacksBody(result) {
 			if result = whole[idOf(result)]; result == nil {
 				continue // deleted meanwhile
 			}
@@ -161,49 +131,4 @@ func (s *Store) entries(ctx context.Context, results []*pb.SearchResult, vectors
 		entries = append(entries, entry)
 	}
 	return entries, nil
-}
-
-// request returns a search for the ids of the objects that match.
-func (s *Store) request(filter *pb.Filters, limit int) *pb.SearchRequest {
-	return &pb.SearchRequest{
-		Collection: tenant.Collection, Tenant: s.tenant, Filters: filter, Limit: uint32(limit),
-		Properties: &pb.PropertiesRequest{NonRefProperties: []string{tenant.PropKind}},
-		Metadata:   &pb.MetadataRequest{Uuid: true},
-		// Without these, values come back in forms that lose an integer's digits.
-		Uses_123Api: true, Uses_125Api: true, Uses_127Api: true,
-	}
-}
-
-func withEntries(request *pb.SearchRequest, vectors bool) *pb.SearchRequest {
-	request.Properties.NonRefProperties = append(request.Properties.NonRefProperties,
-		tenant.PropTime, tenant.PropPosition, tenant.PropTie, tenant.PropSize, tenant.PropBody, tenant.PropTally)
-	if vectors {
-		request.Metadata.Vectors = []string{tenant.Vector}
-	}
-	return request
-}
-
-func withTerms(request *pb.SearchRequest, terms []string) *pb.SearchRequest {
-	request.Bm25Search = &pb.BM25{Query: strings.Join(terms, " "), Properties: []string{tenant.PropTerms}}
-	return request
-}
-
-func withVector(request *pb.SearchRequest, vector []float32) *pb.SearchRequest {
-	request.NearVector = &pb.NearVector{
-		VectorBytes: store.EncodeVector(vector),
-		Targets:     &pb.Targets{TargetVectors: []string{tenant.Vector}},
-	}
-	return request
-}
-
-func (s *Store) search(ctx context.Context, request *pb.SearchRequest) (results []*pb.SearchResult, err error) {
-	err = s.call(ctx, func(ctx context.Context) error {
-		reply, err := s.cluster.GRPC.Search(ctx, request)
-		if err != nil && strings.Contains(err.Error(), "quantizer not initialized") {
-			return nil // the answer of a tenant that holds no vector yet
-		}
-		results = reply.GetResults()
-		return err
-	})
-	return distinct(results), err
 }

@@ -1,0 +1,72 @@
+package weaviate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	pb "github.com/weaviate/weaviate/grpc/generated/protocol/v1"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/memscope/memscope/dataplane/internal/store"
+	"github.com/memscope/memscope/internal/tenant"
+)
+
+// resultCap is the most results that Weaviate gives by default.
+const resultCap = 10_000
+
+// Search asks by terms and by vector at once. Weaviate's hybrid search would fuse the two by its own rule,
+// and the stores must rank alike.
+func (s *Store) Search(ctx context.Context, search store.Search) ([]store.Entry, error) {
+	var byTerms, byVector []*pb.SearchResult
+	group, groupCtx := errgroup.WithContext(ctx)
+	if len(search.Terms) > 0 {
+		group.Go(func() (err error) {
+			byTerms, err = s.matchTerms(groupCtx, search)
+			return err
+		})
+	}
+	if len(search.Vector) > 0 {
+		group.Go(func() (err error) {
+			request := s.request(filterOf(search.Filter, hasKey(vectorKey)), search.Limit)
+			byVector, err = s.search(groupCtx, withEntries(withVector(request, search.Vector), true))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return s.entries(ctx, distinct(slices.Concat(byTerms, byVector)), true)
+}
+
+// matchTerms returns the best matches by BM25.
+//
+// Among records that it has not flushed yet, about the last minute's, Weaviate 1.35 takes the first matches
+// and not the best (weaviate/weaviate#11780). So when the limit is reached, the recent ones are scored in full.
+func (s *Store) matchTerms(ctx context.Context, search store.Search) ([]*pb.SearchResult, error) {
+	best, err := s.search(ctx, withEntries(withTerms(s.request(filterOf(search.Filter), search.Limit), search.Terms), true))
+	if err != nil || len(best) < search.Limit {
+		return best, err
+	}
+	now := time.Now()
+	// A minute ahead too, for a replica whose clock is.
+	written := anyOf(tenant.PropKeys, []time.Duration{-3, -2, -1, 0, 1}, func(minutes time.Duration) string {
+		return minuteKey(now.Add(minutes * time.Minute))
+	})
+	recent, err := s.search(ctx, withTerms(s.request(filterOf(search.Filter, written), resultCap), search.Terms))
+	if err != nil {
+		return nil, err
+	}
+	best = distinct(append(best, recent...))
+	slices.SortStableFunc(best, func(a, b *pb.SearchResult) int {
+		return cmp.Compare(b.GetMetadata().GetScore(), a.GetMetadata().GetScore())
+	})
+	return best[:search.Limit], nil
+}
+
+// minuteKey is the token, in the keys property, of the records written in one minute.
+func minuteKey(moment time.Time) string {
+	return "w" + strconv.FormatInt(moment.Unix()/60, 10)
+}
