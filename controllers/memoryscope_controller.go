@@ -27,7 +27,7 @@ import (
 const (
 	reasonProvisioned         = "Provisioned"
 	reasonHibernating         = "Hibernating"
-	reasonWeaviateUnavailable = tenant.ReasonUnavailable
+	reasonWeaviateUnavailable = "WeaviateUnavailable"
 	reasonInstallChanged      = "InstallChanged"
 	reasonTenantLost          = "TenantLost"
 	reasonTenantNotUnloaded   = "TenantNotUnloaded"

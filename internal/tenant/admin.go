@@ -24,9 +24,6 @@ const (
 	Inactive State = "Inactive"
 )
 
-// ReasonUnavailable is the reason in a scope's conditions while its tenant cannot be reached.
-const ReasonUnavailable = "WeaviateUnavailable"
-
 // Calls on a tenant that is changing state can hang.
 const (
 	readTimeout  = 5 * time.Second

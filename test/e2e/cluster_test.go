@@ -190,9 +190,14 @@ func (s shop) outage(t *testing.T) {
 	}
 	s.expectJobToFail(t, `pruning scope "shop/support": the store is unavailable`)
 	s.kubectl(t, "wait", "retentionpolicy/thirty-days", "--for=condition=Stalled")
+	// Suspended now, the scope stays not Ready, and its apps must come back all the same.
+	s.kubectl(t, "wait", "memoryscope/support", "--for=condition=Ready=false", "--timeout=90s")
+	s.kubectl(t, "patch", "memoryscope", "support", "--type=merge", "-p", `{"spec": {"suspend": true}}`)
+	s.kubectl(t, "wait", "memoryscope/support", "--for=jsonpath={.status.conditions[0].reason}=Suspended")
 
 	check(t, s.Weaviate.Start(t.Context()))
 	support.await(t, http.StatusOK, "stats")
+	s.kubectl(t, "patch", "memoryscope", "support", "--type=merge", "-p", `{"spec": {"suspend": false}}`)
 	if output, err := s.runJob(t, nil); err != nil {
 		t.Fatalf("after the outage, the Job ended with %v: %s", err, output)
 	}

@@ -10,8 +10,6 @@ import (
 
 	"github.com/go-logr/logr"
 	authenticationv1 "k8s.io/api/authentication/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -123,14 +121,12 @@ func (d *Directory) unlock(ctx context.Context, name client.ObjectKey, key strin
 	return nil, scopes.Refusal()
 }
 
+// open serves a scope from when it is first Ready. A later trouble of the operator's must not lock its apps out,
+// and whether the tenant can be reached, the store knows sooner.
 func (d *Directory) open(scope *v1alpha1.MemoryScope) (*service.Scope, error) {
-	ready := meta.FindStatusCondition(scope.Status.Conditions, v1alpha1.ConditionReady)
 	switch {
-	case ready == nil || scope.Status.Tenant == "":
-		return nil, fault.New(fault.Unavailable, "scope %q is not Ready yet", scopes.Name(scope))
-	// Whether Weaviate is back, the store knows sooner than the operator does.
-	case ready.Status != metav1.ConditionTrue && ready.Reason != tenant.ReasonUnavailable:
-		return nil, fault.New(fault.Unavailable, "scope %q is not Ready: %s", scopes.Name(scope), ready.Reason)
+	case scope.Status.Tenant == "":
+		return nil, fault.New(fault.Unavailable, "scope %q is not Ready yet: its conditions say why", scopes.Name(scope))
 	// Whoever can write a status could otherwise point it at another scope's data.
 	case scope.Status.Tenant != tenant.Name(d.options.InstallID, scope.Namespace, scope.Name):
 		return nil, fault.New(fault.Unavailable, "scope %q belongs to another install: give the data plane the operator's --install-id",

@@ -42,6 +42,24 @@ func (s Session) Unclaimed() bool {
 	return s.UserID == "" && s.MessageCount == 0
 }
 
+// ClaimedBy returns an unclaimed session with the claim's user, and whatever else of the claim it lacks.
+func (s Session) ClaimedBy(claim Session) Session {
+	s.UserID, s.AgentID = claim.UserID, cmp.Or(s.AgentID, claim.AgentID)
+	if s.Metadata == noMetadata {
+		s.Metadata = claim.Metadata
+	}
+	return s
+}
+
+// Adopt returns a memory that names the session, with the session's user. A session with no user takes anyone's.
+func (s Session) Adopt(m Memory) (Memory, error) {
+	if s.UserID != "" && m.UserID != "" && m.UserID != s.UserID {
+		return m, fault.New(fault.Conflict, "session %q and a memory that names it would belong to different users", s.ID)
+	}
+	m.UserID = cmp.Or(m.UserID, s.UserID)
+	return m, nil
+}
+
 // Admit refuses a write by any user but the session's own. A write that names no user is made as the session's.
 // The message does not name the owner, who is none of the writer's business.
 func (s Session) Admit(user ID) error {

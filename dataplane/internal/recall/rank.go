@@ -17,6 +17,8 @@ const (
 	halfLife     = 30 * 24 * time.Hour
 	// maxDecay is the most that age can take from a score, so that it reorders matches but never buries one.
 	maxDecay = 0.5
+	// sample is how many of the best matches by terms say how rare each term is. It is fixed, so that limit changes no score.
+	sample = 100
 )
 
 // Candidate is a record that a store found.
@@ -27,10 +29,19 @@ type Candidate struct {
 
 // Candidates returns how many matches to ask a store for, by terms and by vector each.
 func (q Query) Candidates() int {
-	return max(100, *q.Limit)
+	return max(sample, *q.Limit)
 }
 
-// Rank scores the candidates of a complete query, and returns the best. The vector is the query's, or nil.
+// RecentSince returns the time since which records deserve a search of their own, or zero if age plays no part.
+func (q Query) RecentSince(now time.Time) time.Time {
+	if q.RecencyWeight == 0 {
+		return time.Time{}
+	}
+	return now.Add(-halfLife)
+}
+
+// Rank scores the candidates of a complete query, and returns the best.
+// The matches by terms come first among them, best first. The vector is the query's, or nil.
 func Rank(query Query, vector []float32, candidates []Candidate, now time.Time) []Result {
 	keyword := keywordScores(QueryTerms(query.Text), candidates)
 	results := []Result{}
@@ -58,30 +69,31 @@ func Rank(query Query, vector []float32, candidates []Candidate, now time.Time) 
 }
 
 // keywordScores is BM25 divided by its highest possible value, which puts every query on one scale.
-// A term's rarity is taken among the candidates: the stores' own statistics differ, and count other users' records.
+// A term's rarity is taken from the sample: the stores' own statistics differ, and count other users' records.
 func keywordScores(terms []string, candidates []Candidate) []float64 {
-	column := make(map[string]int, len(terms))
-	for i, term := range terms {
-		column[term] = i
-	}
 	counts, lengths, holders := make([][]float64, len(candidates)), make([]float64, len(candidates)), make([]float64, len(terms))
+	columnOf := map[string]int{} // by word, because stemming is most of the work
 	for i, candidate := range candidates {
 		counts[i] = make([]float64, len(terms))
-		for _, term := range Terms(candidate.Indexed()) {
-			lengths[i]++
-			if j, wanted := column[term]; wanted {
-				if counts[i][j]++; counts[i][j] == 1 {
-					holders[j]++
-				}
+		words(candidate.Indexed(), func(word string) {
+			j, known := columnOf[word]
+			if !known {
+				j = slices.Index(terms, stem(word))
+				columnOf[word] = j
 			}
-		}
+			if lengths[i]++; j < 0 {
+				return
+			}
+			if counts[i][j]++; counts[i][j] == 1 && i < sample {
+				holders[j]++
+			}
+		})
 	}
 
-	// As if the scope were never tiny, so that a score does not jump when a second match is written.
-	population := max(200, float64(len(candidates)))
 	scores, total := make([]float64, len(candidates)), 0.0
 	for j := range terms {
-		rarity := math.Log(1 + population/max(1, holders[j]))
+		// As if the scope were never tiny, so that a score does not jump when a second match is written.
+		rarity := math.Log(1 + 2*sample/max(1, holders[j]))
 		total += rarity
 		for i := range candidates {
 			// Length stops counting at some point, or one fact in a long document would score nothing.

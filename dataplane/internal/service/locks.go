@@ -1,11 +1,12 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 
-	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/store"
 )
 
 // locks order one replica's writes to a session or a memory. With one replica, conflicts are thus always
@@ -17,8 +18,7 @@ type locks struct {
 
 type lockKey struct {
 	scope string
-	kind  memory.Kind
-	id    memory.ID
+	ref   store.Ref
 }
 
 // lock is a channel, so that waiters are served in order and can give up.
@@ -27,16 +27,19 @@ type lock struct {
 	users int
 }
 
-// lock waits for all of the ids. Sorting them rules out deadlock.
-func (s *Scope) lock(ctx context.Context, kind memory.Kind, ids ...memory.ID) (unlock func(), err error) {
+// lock waits for all of the records that have an id. Taking them in one order rules out deadlock.
+func (s *Scope) lock(ctx context.Context, refs ...store.Ref) (unlock func(), err error) {
+	refs = slices.DeleteFunc(slices.Clone(refs), func(ref store.Ref) bool { return ref.ID == "" })
+	slices.SortFunc(refs, func(a, b store.Ref) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
+
 	var releases []func()
 	unlock = func() {
 		for _, release := range releases {
 			release()
 		}
 	}
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		release, err := s.service.locks.acquire(ctx, lockKey{s.settings.Name, kind, id})
+	for _, ref := range slices.Compact(refs) {
+		release, err := s.service.locks.acquire(ctx, lockKey{s.settings.Name, ref})
 		if err != nil {
 			unlock()
 			return nil, err

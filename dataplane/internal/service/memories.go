@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -19,16 +18,17 @@ func (s *Scope) AddMemories(ctx context.Context, batch memory.MemoryBatch) ([]me
 	}
 	now := s.now()
 	memories, first := make([]memory.Memory, len(batch.Memories)), map[memory.ID]int{}
-	var refs []store.Ref
+	var refs, locks []store.Ref
 	for i, draft := range batch.Memories {
 		memories[i] = draft.Memory(now)
+		locks = append(locks, memoryRef(memories[i].ID), sessionRef(draft.SessionID))
 		if earlier, repeated := first[memories[i].ID]; !repeated {
 			first[memories[i].ID], refs = i, append(refs, memoryRef(memories[i].ID))
 		} else if err := draft.Retries(memories[earlier]); err != nil {
 			return nil, fault.At(err, "memories[%d]", i)
 		}
 	}
-	unlock, err := s.lock(ctx, memory.KindMemory, slices.Collect(maps.Keys(first))...)
+	unlock, err := s.lock(ctx, locks...)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +69,9 @@ func (s *Scope) memoryRecords(ctx context.Context, memories []*memory.Memory) ([
 	}
 	texts := make([]string, len(memories))
 	for i, m := range memories {
+		if err := s.checkNamed(m.UserID); err != nil {
+			return nil, err
+		}
 		texts[i] = m.Text
 	}
 	vectors, err := s.embedDocuments(ctx, texts)
@@ -82,51 +85,56 @@ func (s *Scope) memoryRecords(ctx context.Context, memories []*memory.Memory) ([
 	return records, nil
 }
 
-// joinSessions holds a memory to the user of the session that it names. That session need not exist:
-// memories outlive a pruned one.
-func (s *Scope) joinSessions(ctx context.Context, memories []*memory.Memory) error {
-	bySession := map[memory.ID][]*memory.Memory{}
-	var refs []store.Ref
-	for _, m := range memories {
-		if m.SessionID != "" && bySession[m.SessionID] == nil {
-			refs = append(refs, sessionRef(m.SessionID))
-		}
-		bySession[m.SessionID] = append(bySession[m.SessionID], m)
-	}
-	return lookUp(ctx, s, refs, func(session memory.Session, _ store.Entry) error {
-		for _, m := range bySession[session.ID] {
-			if err := session.Admit(m.UserID); err != nil {
-				return err
-			}
-			m.UserID = cmp.Or(m.UserID, session.UserID)
-		}
-		return nil
-	})
-}
-
 // GetMemory returns a memory. A reader who names a user sees only that user's.
 func (s *Scope) GetMemory(ctx context.Context, id, reader memory.ID) (memory.Memory, error) {
-	if err := s.checkReader(reader); err != nil {
+	if err := s.checkNamed(reader); err != nil {
 		return memory.Memory{}, err
 	}
-	missing := fault.New(fault.NotFound, "memory %q does not exist", id)
+	found, err := s.findMemory(ctx, id)
+	if err != nil {
+		return memory.Memory{}, err
+	}
+	if found.ID == "" || (reader != "" && reader != found.UserID) {
+		return memory.Memory{}, fault.New(fault.NotFound, "memory %q does not exist", id)
+	}
+	return found, nil
+}
+
+// findMemory returns the zero Memory if there is none.
+func (s *Scope) findMemory(ctx context.Context, id memory.ID) (memory.Memory, error) {
 	entry, err := s.store.Get(ctx, memoryRef(id))
 	if errors.Is(err, store.ErrNotFound) {
-		return memory.Memory{}, missing
+		return memory.Memory{}, nil
 	}
 	if err != nil {
 		return memory.Memory{}, err
 	}
-	found, err := decode[memory.Memory](entry)
-	if err == nil && reader != "" && reader != found.UserID {
-		return memory.Memory{}, missing
+	return decode[memory.Memory](entry)
+}
+
+// lockMemory locks a memory, the session that it names, and one that it may move to.
+// A session's delete and its first write both change its memories.
+func (s *Scope) lockMemory(ctx context.Context, id, destination memory.ID) (unlock func(), err error) {
+	// The session is known only once the memory is read, and may change until both are locked.
+	var session memory.ID
+	for {
+		if unlock, err = s.lock(ctx, memoryRef(id), sessionRef(session), sessionRef(destination)); err != nil {
+			return nil, err
+		}
+		found, err := s.findMemory(ctx, id)
+		if err == nil && found.SessionID == session {
+			return unlock, nil
+		}
+		if unlock(); err != nil {
+			return nil, err
+		}
+		session = found.SessionID
 	}
-	return found, err
 }
 
 // PatchMemory changes a memory and indexes it again.
 func (s *Scope) PatchMemory(ctx context.Context, id, reader memory.ID, patch memory.MemoryPatch) (memory.Memory, error) {
-	unlock, err := s.lock(ctx, memory.KindMemory, id)
+	unlock, err := s.lockMemory(ctx, id, patch.SessionID)
 	if err != nil {
 		return memory.Memory{}, err
 	}
@@ -149,7 +157,7 @@ func (s *Scope) PatchMemory(ctx context.Context, id, reader memory.ID, patch mem
 
 // DeleteMemory removes a memory. A missing one is no error.
 func (s *Scope) DeleteMemory(ctx context.Context, id memory.ID) error {
-	unlock, err := s.lock(ctx, memory.KindMemory, id)
+	unlock, err := s.lockMemory(ctx, id, "")
 	if err != nil {
 		return err
 	}
@@ -160,7 +168,7 @@ func (s *Scope) DeleteMemory(ctx context.Context, id memory.ID) error {
 
 // ListMemories returns the memories of a user and a session, or of all, newest first.
 func (s *Scope) ListMemories(ctx context.Context, user, session memory.ID, paging Paging) (Page[memory.Memory], error) {
-	if err := s.checkReader(user); err != nil {
+	if err := s.checkNamed(user); err != nil {
 		return Page[memory.Memory]{}, err
 	}
 	filter := store.Filter{Kinds: []memory.Kind{memory.KindMemory}, User: user}

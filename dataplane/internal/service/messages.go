@@ -16,7 +16,7 @@ func (s *Scope) AddMessages(ctx context.Context, session memory.ID, batch memory
 	if err := batch.Validate(); err != nil {
 		return nil, err
 	}
-	unlock, err := s.lock(ctx, memory.KindSession, session)
+	unlock, err := s.lock(ctx, sessionRef(session))
 	if err != nil {
 		return nil, err
 	}
@@ -72,10 +72,10 @@ func (w *messageWrite) prepare() error {
 // try does all that can refuse the write before it stores anything.
 func (w *messageWrite) try(ctx context.Context) error {
 	found, err := w.findSession(ctx, w.session)
-	if err == nil && found != nil {
-		err = found.Admit(w.batch.UserID)
-	}
 	if err != nil {
+		return err
+	}
+	if err := w.admit(found); err != nil {
 		return err
 	}
 	batch := memory.BatchOf(w.messages)
@@ -106,6 +106,13 @@ func (w *messageWrite) try(ctx context.Context) error {
 		write.Progress.Tally = write.Progress.Tally.Add(len(record.Body), record.Position, record.Time)
 	}
 	return w.store.Put(ctx, write)
+}
+
+func (w *messageWrite) admit(session *tallied) error {
+	if session == nil {
+		return w.checkNamed(w.batch.UserID)
+	}
+	return cmp.Or(w.checkNamed(cmp.Or(w.batch.UserID, session.UserID)), session.Admit(w.batch.UserID))
 }
 
 // sortOut returns the records of the messages that are already stored, and the indexes of those that are not.

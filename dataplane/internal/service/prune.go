@@ -57,7 +57,7 @@ func (s *Scope) pruneSessions(ctx context.Context, cutoff time.Time, dryRun bool
 		}
 		slice := measure(idle(sessions, cutoff))
 		if !dryRun {
-			slice, err = s.deleteIdle(ctx, idsOf(sessions), cutoff)
+			slice, err = s.deleteIdle(ctx, sessions, cutoff)
 		}
 		if pruned.Add(slice); err != nil || next == nil {
 			return pruned, err
@@ -86,14 +86,18 @@ func measure(sessions []tallied) (pruned memory.Pruned) {
 }
 
 // deleteIdle deletes those of the sessions that are still idle once they are locked.
-func (s *Scope) deleteIdle(ctx context.Context, ids []memory.ID, cutoff time.Time) (memory.Pruned, error) {
-	unlock, err := s.lock(ctx, memory.KindSession, ids...)
+func (s *Scope) deleteIdle(ctx context.Context, sessions []tallied, cutoff time.Time) (memory.Pruned, error) {
+	refs := make([]store.Ref, len(sessions))
+	for i, session := range sessions {
+		refs[i] = sessionRef(session.ID)
+	}
+	unlock, err := s.lock(ctx, refs...)
 	if err != nil {
 		return memory.Pruned{}, err
 	}
 	defer unlock()
 
-	sessions, _, err := s.readSessions(ctx, store.Query{Filter: store.Of(memory.KindSession).In(ids...), Limit: len(ids)})
+	sessions, _, err = s.readSessions(ctx, store.Query{Filter: store.Only(refs...), Limit: len(refs)})
 	if err != nil {
 		return memory.Pruned{}, err
 	}

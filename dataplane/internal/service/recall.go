@@ -2,6 +2,8 @@ package service
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/memscope/memscope/dataplane/internal/memory"
 	"github.com/memscope/memscope/dataplane/internal/recall"
@@ -14,7 +16,7 @@ func (s *Scope) Recall(ctx context.Context, query recall.Query) ([]recall.Result
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkReader(query.UserID); err != nil {
+	if err := s.checkNamed(query.UserID); err != nil {
 		return nil, err
 	}
 	search := store.Search{
@@ -27,7 +29,7 @@ func (s *Scope) Recall(ctx context.Context, query recall.Query) ([]recall.Result
 	if search.Vector, err = s.embedQuery(ctx, query.Text); err != nil {
 		return nil, err
 	}
-	entries, err := s.store.Search(ctx, search)
+	entries, err := s.search(ctx, search, query.RecentSince(s.now()))
 	if err != nil {
 		return nil, err
 	}
@@ -39,6 +41,21 @@ func (s *Scope) Recall(ctx context.Context, query recall.Query) ([]recall.Result
 		candidates[i].Vector = entry.Vector
 	}
 	return recall.Rank(query, search.Vector, candidates, s.now()), nil
+}
+
+// search returns the best matches. Given a time, it adds the best since then, which old ones may have crowded out.
+func (s *Scope) search(ctx context.Context, search store.Search, recent time.Time) ([]store.Entry, error) {
+	entries, err := s.store.Search(ctx, search)
+	if err != nil || recent.IsZero() {
+		return entries, err
+	}
+	seen := make(map[int64]bool, len(entries))
+	for _, entry := range entries {
+		seen[entry.Tie] = true
+	}
+	search.Filter.Since = recent
+	newer, err := s.store.Search(ctx, search)
+	return append(entries, slices.DeleteFunc(newer, func(entry store.Entry) bool { return seen[entry.Tie] })...), err
 }
 
 func resultOf(entry store.Entry) (recall.Result, error) {

@@ -75,13 +75,18 @@ func decodeAll[T any](entries []store.Entry) (bodies []T, err error) {
 	return bodies, nil
 }
 
-// lookUp calls visit for each of the records that exists. It reads a page at a time, because small
-// requests can name large records, and an error from visit stops it before they are all in memory.
+// lookUp calls visit for each of the records that exists.
 func lookUp[T any](ctx context.Context, s *Scope, refs []store.Ref, visit func(T, store.Entry) error) error {
 	if len(refs) == 0 {
 		return nil
 	}
-	query := store.Query{Filter: store.Only(refs...), Order: store.FirstToLast, Limit: len(refs), Vectors: true}
+	return walk(ctx, s, store.Only(refs...), visit)
+}
+
+// walk calls visit for each record that matches. It reads a page at a time, because small requests can
+// name large records, and an error from visit stops it before they are all in memory.
+func walk[T any](ctx context.Context, s *Scope, filter store.Filter, visit func(T, store.Entry) error) error {
+	query := store.Query{Filter: filter, Order: store.FirstToLast, Limit: memory.MaxBatch, Vectors: true}
 	for {
 		page, err := s.store.List(ctx, query)
 		if err != nil {

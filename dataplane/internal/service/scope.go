@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/memscope/memscope/dataplane/internal/embed"
-	"github.com/memscope/memscope/dataplane/internal/fault"
 	"github.com/memscope/memscope/dataplane/internal/memory"
 	"github.com/memscope/memscope/dataplane/internal/store"
 )
@@ -52,14 +51,6 @@ func (s *Scope) now() time.Time {
 		clock = time.Now
 	}
 	return clock().UTC().Truncate(time.Microsecond)
-}
-
-// checkReader enforces isolation.
-func (s *Scope) checkReader(user memory.ID) error {
-	if s.settings.PerUser && user == "" {
-		return fault.New(fault.Invalid, "scope %q has isolation PerUser: name the user in user_id", s.settings.Name)
-	}
-	return nil
 }
 
 // Stats counts what a scope holds.

@@ -29,10 +29,10 @@ func (s *Scope) PutSession(ctx context.Context, id memory.ID, draft memory.Sessi
 	if err := draft.Validate(); err != nil {
 		return memory.Session{}, err
 	}
-	if err := s.checkReader(draft.UserID); err != nil {
+	if err := s.checkNamed(draft.UserID); err != nil {
 		return memory.Session{}, err
 	}
-	unlock, err := s.lock(ctx, memory.KindSession, id)
+	unlock, err := s.lock(ctx, sessionRef(id))
 	if err != nil {
 		return memory.Session{}, err
 	}
@@ -53,8 +53,10 @@ func (s *Scope) claimSession(ctx context.Context, found *tallied, wanted memory.
 		if !found.Unclaimed() || user == "" {
 			return *found, found.Admit(user)
 		}
-		wanted = found.Session
-		wanted.UserID = user
+		wanted = found.ClaimedBy(wanted)
+	}
+	if err := s.adoptMemories(ctx, wanted); err != nil {
+		return tallied{}, err
 	}
 	if err := s.store.Put(ctx, store.Write{Records: []store.Record{sessionRecord(wanted)}}); err != nil {
 		return tallied{}, err
@@ -76,7 +78,7 @@ func errSessionGone(id memory.ID) error {
 
 // GetSession returns a session. A reader who names a user sees only that user's.
 func (s *Scope) GetSession(ctx context.Context, id, reader memory.ID) (memory.Session, error) {
-	if err := s.checkReader(reader); err != nil {
+	if err := s.checkNamed(reader); err != nil {
 		return memory.Session{}, err
 	}
 	found, err := s.findSession(ctx, id)
@@ -91,7 +93,7 @@ func (s *Scope) GetSession(ctx context.Context, id, reader memory.ID) (memory.Se
 
 // ListSessions returns the sessions of a user and an agent, or of all, last active first.
 func (s *Scope) ListSessions(ctx context.Context, user, agent memory.ID, paging Paging) (Page[memory.Session], error) {
-	if err := s.checkReader(user); err != nil {
+	if err := s.checkNamed(user); err != nil {
 		return Page[memory.Session]{}, err
 	}
 	query, err := paging.query(store.Filter{Kinds: []memory.Kind{memory.KindSession}, User: user, Agent: agent}, store.NewestFirst)
@@ -178,7 +180,7 @@ func idsOf(sessions []tallied) []memory.ID {
 
 // DeleteSession removes a session, its messages and the memories that name it. A missing session is no error.
 func (s *Scope) DeleteSession(ctx context.Context, id memory.ID) error {
-	unlock, err := s.lock(ctx, memory.KindSession, id)
+	unlock, err := s.lock(ctx, sessionRef(id))
 	if err != nil {
 		return err
 	}

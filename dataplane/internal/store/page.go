@@ -36,16 +36,16 @@ type Page struct {
 	Next    *Cursor
 }
 
-// Fits returns how many records, of the given sizes, belong on the page.
-// A store reads one more than the limit, to learn whether another page follows.
-func (q Query) Fits(sizes []int) int {
+// Fit returns the first of the matches, up to a limit and to MaxPageBytes.
+// To learn whether another page follows, a store reads one match more than the limit.
+func Fit[T any](matches []T, limit int, size func(T) int) []T {
 	total := 0
-	for i, size := range sizes {
-		if total += size; i == q.Limit || (i > 0 && total > MaxPageBytes) {
-			return i
+	for i, match := range matches {
+		if total += size(match); i == limit || (i > 0 && total > MaxPageBytes) {
+			return matches[:i]
 		}
 	}
-	return len(sizes)
+	return matches
 }
 
 // Page returns the page that holds the entries.

@@ -19,7 +19,8 @@ type Store interface {
 	Get(ctx context.Context, ref Ref) (Entry, error)
 	// List returns a page of records.
 	List(ctx context.Context, query Query) (Page, error)
-	// Search returns, once each and with their vectors, the best matches by terms and the best by vector.
+	// Search returns, once each and with their vectors, the matches by terms, best first, and then those by vector.
+	// Each of the two lists ends early at MaxPageBytes.
 	Search(ctx context.Context, search Search) ([]Entry, error)
 	// Count returns how many records match. It reads only indexes.
 	Count(ctx context.Context, filter Filter) (int64, error)
@@ -56,8 +57,8 @@ type Filter struct {
 	Sessions []memory.ID
 	User     memory.ID
 	Agent    memory.ID
-	// Before selects the records whose Time is earlier.
-	Before time.Time
+	// Since and Before select the records whose Time is not earlier, and is earlier.
+	Since, Before time.Time
 }
 
 // Of returns the filter for every record of the given kinds.

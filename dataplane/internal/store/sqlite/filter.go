@@ -18,6 +18,9 @@ type selection struct {
 func selectionOf(filter store.Filter) selection {
 	s := selection{index: "by_time", where: "TRUE"}
 	in(&s, "kind", filter.Kinds, func(kind memory.Kind) any { return string(kind) })
+	if !filter.Since.IsZero() {
+		s.and("time >= ?", filter.Since.UnixMicro())
+	}
 	if !filter.Before.IsZero() {
 		s.and("time < ?", filter.Before.UnixMicro())
 	}

@@ -40,30 +40,47 @@ func (s *Store) List(ctx context.Context, query store.Query) (page store.Page, e
 	}
 
 	err = transact(ctx, s.reader, func(tx *sql.Tx) error {
-		var rows []int64
-		var sizes []int
-		err := each(ctx, tx, "SELECT n, size"+matching.from()+orderBy+" LIMIT ?", append(matching.args, query.Limit+1),
-			func(row *sql.Rows) error {
-				rows, sizes = append(rows, 0), append(sizes, 0)
-				return row.Scan(&rows[len(rows)-1], &sizes[len(sizes)-1])
-			})
+		rows, err := find(ctx, tx, "SELECT n, size"+matching.from()+orderBy+" LIMIT ?", append(matching.args, query.Limit+1))
 		if err != nil {
 			return err
 		}
-		fits := query.Fits(sizes)
-		entries, err := read(ctx, tx, rows[:fits], query.Vectors)
-		page = query.Page(entries, fits < len(rows))
+		fitting := store.Fit(rows, query.Limit, sizeOf)
+		entries, err := read(ctx, tx, fitting, query.Vectors)
+		page = query.Page(entries, len(fitting) < len(rows))
 		return err
 	})
 	return page, err
 }
 
+// match is a row of records whose body has not been read.
+type match struct {
+	n    int64
+	size int
+}
+
+func sizeOf(m match) int { return m.size }
+
+// find runs a query that selects n and size.
+func find(ctx context.Context, tx *sql.Tx, query string, args []any) (matches []match, err error) {
+	err = each(ctx, tx, query, args, func(row *sql.Rows) error {
+		var found match
+		err := row.Scan(&found.n, &found.size)
+		matches = append(matches, found)
+		return err
+	})
+	return matches, err
+}
+
 // read returns the entries of some rows, in the order given.
-func read(ctx context.Context, tx *sql.Tx, rows []int64, vectors bool) ([]store.Entry, error) {
+func read(ctx context.Context, tx *sql.Tx, rows []match, vectors bool) ([]store.Entry, error) {
 	if len(rows) == 0 {
 		return nil, nil
 	}
-	list, err := json.Marshal(rows)
+	numbers := make([]int64, len(rows))
+	for i, row := range rows {
+		numbers[i] = row.n
+	}
+	list, err := json.Marshal(numbers)
 	if err != nil {
 		return nil, err
 	}

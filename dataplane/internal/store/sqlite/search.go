@@ -22,64 +22,60 @@ func (s *Store) Search(ctx context.Context, search store.Search) (entries []stor
 		if err != nil {
 			return err
 		}
-		rows := slices.Concat(byTerms, byVector)
-		slices.Sort(rows)
-		entries, err = read(ctx, tx, slices.Compact(rows), true)
+		byTerms = store.Fit(byTerms, search.Limit, sizeOf)
+		byVector = slices.DeleteFunc(store.Fit(byVector, search.Limit, sizeOf), func(m match) bool { return slices.Contains(byTerms, m) })
+		entries, err = read(ctx, tx, slices.Concat(byTerms, byVector), true)
 		return err
 	})
 	return entries, err
 }
 
-func matchTerms(ctx context.Context, tx *sql.Tx, search store.Search) (rows []int64, err error) {
+func matchTerms(ctx context.Context, tx *sql.Tx, search store.Search) ([]match, error) {
 	if len(search.Terms) == 0 {
 		return nil, nil
 	}
 	matching := selectionOf(search.Filter)
 	// Quoted, a term such as "near" is no operator. Terms hold no quotes of their own.
 	matching.and("terms MATCH ?", `"`+strings.Join(search.Terms, `" OR "`)+`"`)
-	query := "SELECT n FROM terms CROSS JOIN records ON n = terms.rowid WHERE " + matching.where + " ORDER BY bm25(terms), time DESC LIMIT ?"
-	err = each(ctx, tx, query, append(matching.args, search.Limit), func(row *sql.Rows) error {
-		rows = append(rows, 0)
-		return row.Scan(&rows[len(rows)-1])
-	})
-	return rows, err
+	query := "SELECT n, size FROM terms CROSS JOIN records ON n = terms.rowid WHERE " + matching.where + " ORDER BY bm25(terms), time DESC LIMIT ?"
+	return find(ctx, tx, query, append(matching.args, search.Limit))
 }
 
 // matchVector scans every vector that the filter lets through, and holds only the best so far.
-func matchVector(ctx context.Context, tx *sql.Tx, search store.Search) ([]int64, error) {
+func matchVector(ctx context.Context, tx *sql.Tx, search store.Search) ([]match, error) {
 	if len(search.Vector) == 0 {
 		return nil, nil
 	}
-	type match struct {
-		row        int64
+	type scored struct {
+		match
 		similarity float64
 	}
 	var (
-		best   []match
+		best   []scored
 		vector []float32
 	)
 	trim := func() {
-		slices.SortFunc(best, func(a, b match) int { return cmp.Compare(b.similarity, a.similarity) })
+		slices.SortFunc(best, func(a, b scored) int { return cmp.Compare(b.similarity, a.similarity) })
 		best = best[:min(len(best), search.Limit)]
 	}
 	matching := selectionOf(search.Filter)
-	query := "SELECT n, (SELECT vector FROM vectors WHERE vectors.n = records.n)" + matching.from()
+	query := "SELECT n, size, (SELECT vector FROM vectors WHERE vectors.n = records.n)" + matching.from()
 	err := each(ctx, tx, query, matching.args, func(row *sql.Rows) error {
-		var n int64
+		var found match
 		var data sql.RawBytes
-		if err := row.Scan(&n, &data); err != nil || len(data) == 0 {
+		if err := row.Scan(&found.n, &found.size, &data); err != nil || len(data) == 0 {
 			return err
 		}
 		vector = store.DecodeVector(vector[:0], data)
-		if best = append(best, match{n, embed.Similarity(search.Vector, vector)}); len(best) >= 4*search.Limit {
+		if best = append(best, scored{found, embed.Similarity(search.Vector, vector)}); len(best) >= 4*search.Limit {
 			trim()
 		}
 		return nil
 	})
 	trim()
-	rows := make([]int64, len(best))
+	rows := make([]match, len(best))
 	for i, found := range best {
-		rows[i] = found.row
+		rows[i] = found.match
 	}
 	return rows, err
 }

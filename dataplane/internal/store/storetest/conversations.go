@@ -51,6 +51,18 @@ func aSessionBelongsToOneUser(t *testing.T, backend Backend) {
 	refused(scope.AddMessages(ctx, "anonymous", said("bob", nil, "mine now")))(t, fault.Conflict)
 }
 
+func memoriesAndTheirSessionShareAUser(t *testing.T, backend Backend) {
+	scope, ctx := replica(backend.Open(t)), t.Context()
+	remember(t, scope, memory.MemoryDraft{Text: "tea unsigned", SessionID: "s"}, memory.MemoryDraft{Text: "tea signed", SessionID: "s", UserID: "ann"})
+	refused(scope.AddMessages(ctx, "s", said("bob", nil, "reusing the id")))(t, fault.Conflict)
+	equal(t, "after the refusal", recalled(t, scope, recall.Query{Text: "tea", UserID: "bob"}), nil)
+
+	must(scope.PutSession(ctx, "s", memory.SessionDraft{}))(t)
+	refused(scope.PutSession(ctx, "s", memory.SessionDraft{UserID: "bob"}))(t, fault.Conflict)
+	equal(t, "the claim's agent", must(scope.PutSession(ctx, "s", memory.SessionDraft{UserID: "ann", AgentID: "bot"}))(t).AgentID, "bot")
+	equal(t, "the user's", recalled(t, scope, recall.Query{Text: "tea", UserID: "ann"}), []string{"tea signed", "tea unsigned"})
+}
+
 func sessionsAreListedLastActiveFirst(t *testing.T, backend Backend) {
 	scope := replica(backend.Open(t))
 	recent := daysAgo(1)
@@ -115,37 +127,6 @@ func patchChangesOnlyWhatIsSent(t *testing.T, backend Backend) {
 	equal(t, "after the delete", recalled(t, scope, recall.Query{Text: "coffee"}), nil)
 }
 
-func recallNarrowsByOwnerAndKind(t *testing.T, backend Backend) {
-	scope := replica(backend.Open(t))
-	say(t, scope, "first", "ann", daysAgo(90), "tea then")
-	withAgent := said("ann", nil, "tea now")
-	withAgent.AgentID = "bot"
-	must(scope.AddMessages(t.Context(), "second", withAgent))(t)
-	remember(t, scope, memory.MemoryDraft{Text: "tea noted", SessionID: "first"})
-
-	equal(t, "all", recalled(t, scope, recall.Query{Text: "tea"}), []string{"tea noted", "tea now", "tea then"})
-	equal(t, "a session", recalled(t, scope, recall.Query{Text: "tea", SessionID: "first"}), []string{"tea noted", "tea then"})
-	equal(t, "an agent", recalled(t, scope, recall.Query{Text: "tea", AgentID: "bot"}), []string{"tea now"})
-	equal(t, "a kind", recalled(t, scope, recall.Query{Text: "tea", Kinds: []memory.Kind{memory.KindMemory}}), []string{"tea noted"})
-	equal(t, "the recent", recalled(t, scope, recall.Query{Text: "tea", RecencyWeight: 1, Limit: new(2)}), []string{"tea noted", "tea now"})
-	equal(t, "operators are text", len(recalled(t, scope, recall.Query{Text: `"tea" AND NOT (x* OR \ / : ^ {})`})), 3)
-}
-
-func vectorsOfTwoModelsNeverMix(t *testing.T, backend Backend) {
-	records := backend.Open(t)
-	plain, first, second := replica(records, keywordsOnly), replica(records, withModel("first")), replica(records, withModel("second"))
-	say(t, plain, "s", "", nil, "tea with no vector")
-	equal(t, "before any vector", recalled(t, second, recall.Query{Text: "tea"}), []string{"tea with no vector"})
-	say(t, first, "s", "", nil, "tea with one")
-
-	refused(second.AddMessages(t.Context(), "s", said("", nil, "tea with another")))(t, fault.Conflict)
-	refused(second.Recall(t.Context(), recall.Query{Text: "tea"}))(t, fault.Conflict)
-	equal(t, "pinned", must(second.Stats(t.Context()))(t).EmbeddingModel, "first")
-	for _, scope := range []*service.Scope{plain, first} {
-		equal(t, "found", recalled(t, scope, recall.Query{Text: "tea"}), []string{"tea with no vector", "tea with one"})
-	}
-}
-
 func perUserReadsMustNameTheUser(t *testing.T, backend Backend) {
 	ctx := t.Context()
 	scope := replica(backend.Open(t), func(_ *service.Service, settings *service.Settings) { settings.PerUser = true })
@@ -159,6 +140,8 @@ func perUserReadsMustNameTheUser(t *testing.T, backend Backend) {
 		refused(scope.PatchMemory(ctx, "m", reader, memory.MemoryPatch{}))(t, code)
 	}
 	refused(scope.PutSession(ctx, "s", memory.SessionDraft{}))(t, fault.Invalid)
+	refused(scope.AddMessages(ctx, "ownerless", said("", nil, "unreadable")))(t, fault.Invalid)
+	refused(scope.AddMemories(ctx, memory.MemoryBatch{Memories: []memory.MemoryDraft{{Text: "unreadable"}}}))(t, fault.Invalid)
 	refused(scope.ListSessions(ctx, "", "", service.Paging{}))(t, fault.Invalid)
 	refused(scope.ListMemories(ctx, "", "", service.Paging{}))(t, fault.Invalid)
 	refused(scope.Recall(ctx, recall.Query{Text: "secret"}))(t, fault.Invalid)

@@ -1,9 +1,11 @@
 package storetest
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/memscope/memscope/dataplane/internal/fault"
 	"github.com/memscope/memscope/dataplane/internal/memory"
@@ -55,6 +57,27 @@ func anInterruptedDeleteFinishesWhenRunAgain(t *testing.T, backend Backend) {
 			equal(t, "counts after the second "+name, counts(t, scope), [3]int64{})
 		}
 	}
+}
+
+// The delete comes between the patch's read and its write, and must either wait or hold.
+func aPatchNeverUndoesADelete(t *testing.T, backend Backend) {
+	records := backend.Open(t)
+	say(t, replica(records), "s", "ann", nil, "a")
+	remember(t, replica(records), memory.MemoryDraft{ID: "m", Text: "b", SessionID: "s"})
+
+	var scope *service.Scope
+	var deleteErr error
+	scope = replica(meddler{Store: records, beforePut: func(*store.Write) error {
+		impatient, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+		defer cancel()
+		deleteErr = scope.DeleteSession(impatient, "s")
+		return nil
+	}})
+	must(scope.PatchMemory(t.Context(), "m", "", memory.MemoryPatch{Text: new("c")}))(t)
+	if deleteErr != nil {
+		succeeds(t, scope.DeleteSession(t.Context(), "s"))
+	}
+	equal(t, "counts", counts(t, scope), [3]int64{})
 }
 
 func aWriteThatRacesADeleteStaysWhole(t *testing.T, backend Backend) {

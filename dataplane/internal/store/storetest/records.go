@@ -154,7 +154,7 @@ func aPageStopsAtItsByteLimit(t *testing.T, backend Backend) {
 	s := backend.Open(t)
 	var records []store.Record
 	for _, id := range numbered("n", 18) {
-		record := note(memory.ID(id))
+		record := note(memory.ID(id), "large")
 		record.Body = []byte(`"` + strings.Repeat("x", 1<<20-2) + `"`)
 		records = append(records, record)
 	}
@@ -168,6 +168,7 @@ func aPageStopsAtItsByteLimit(t *testing.T, backend Backend) {
 		query.After = page.Next
 	}
 	equal(t, "cursor after the last page", query.After, nil)
+	equal(t, "searched", len(must(s.Search(t.Context(), store.Search{Filter: notes(), Terms: []string{"large"}, Limit: 100}))(t)), 16)
 }
 
 func countsAndTalliesFollowTheFilter(t *testing.T, backend Backend) {
@@ -179,6 +180,7 @@ func countsAndTalliesFollowTheFilter(t *testing.T, backend Backend) {
 
 	equal(t, "two kinds", must(s.Count(t.Context(), store.Of(memory.KindMemory, memory.KindMessage)))(t), 3)
 	equal(t, "before the cutoff", must(s.Count(t.Context(), notes().OlderThan(cutoff)))(t), 1)
+	equal(t, "since the cutoff", must(s.Count(t.Context(), store.Filter{Kinds: notes().Kinds, Since: cutoff}))(t), 1)
 	equal(t, "tally", must(s.Tally(t.Context(), notes()))(t), memory.Tally{Count: 2, Bytes: 11, Last: 7, Newest: cutoff})
 	equal(t, "deleted", must(s.Delete(t.Context(), notes().OlderThan(cutoff)))(t), 1)
 	equal(t, "left", listed(t, s, store.Of(memory.KindMemory, memory.KindMessage)), []memory.ID{"at", "other"})

@@ -33,7 +33,8 @@ func Run(t *testing.T, backend Backend) {
 			messagesComeBackAsSent, aSessionBelongsToOneUser, sessionsAreListedLastActiveFirst, aRefusedBatchChangesNothing,
 			patchChangesOnlyWhatIsSent, recallNarrowsByOwnerAndKind, vectorsOfTwoModelsNeverMix, perUserReadsMustNameTheUser,
 			pruneRemovesOnlyWhatIsOld, pruneSparesAMessageThatArrivesMeanwhile, pruneTrustsMessagesOverAStaleTally,
-			historyAndPruneReachPastTenThousand)
+			historyAndPruneReachPastTenThousand, memoriesAndTheirSessionShareAUser, aPatchNeverUndoesADelete,
+			scoresDoNotDependOnTheLimit, recencyFindsWhatOldMatchesCrowdOut)
 	})
 	t.Run("Guarantees", func(t *testing.T) {
 		runEach(t, backend,

@@ -25,6 +25,9 @@ func filterOf(filter store.Filter, more ...*pb.Filters) *pb.Filters {
 	if filter.Agent != "" {
 		parts = append(parts, hasKey(key(agentKey, filter.Agent)))
 	}
+	if !filter.Since.IsZero() {
+		parts = append(parts, compare(tenant.PropTime, pb.Filters_OPERATOR_GREATER_THAN_EQUAL, filter.Since.UnixMicro()))
+	}
 	if !filter.Before.IsZero() {
 		parts = append(parts, compare(tenant.PropTime, pb.Filters_OPERATOR_LESS_THAN, filter.Before.UnixMicro()))
 	}
@@ -64,9 +67,10 @@ func join(operator pb.Filters_Operator, parts ...*pb.Filters) *pb.Filters {
 // whereOf returns a filter in GraphQL's form.
 func whereOf(filter *pb.Filters) *filters.WhereBuilder {
 	operators := map[pb.Filters_Operator]filters.WhereOperator{
-		pb.Filters_OPERATOR_AND:          filters.And,
-		pb.Filters_OPERATOR_CONTAINS_ANY: filters.ContainsAny,
-		pb.Filters_OPERATOR_LESS_THAN:    filters.LessThan,
+		pb.Filters_OPERATOR_AND:                filters.And,
+		pb.Filters_OPERATOR_CONTAINS_ANY:       filters.ContainsAny,
+		pb.Filters_OPERATOR_LESS_THAN:          filters.LessThan,
+		pb.Filters_OPERATOR_GREATER_THAN_EQUAL: filters.GreaterThanEqual,
 	}
 	where := filters.Where().WithOperator(operators[filter.GetOperator()])
 	path := []string{filter.GetTarget().GetProperty()}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 
 	"github.com/weaviate/weaviate/entities/models"
 	pb "github.com/weaviate/weaviate/grpc/generated/protocol/v1"
@@ -73,11 +74,7 @@ func (s *Store) List(ctx context.Context, query store.Query) (store.Page, error)
 	if err != nil {
 		return store.Page{}, err
 	}
-	sizes := make([]int, len(results))
-	for i, result := range results {
-		sizes[i] = sizeOf(result)
-	}
-	fits := query.Fits(sizes)
+	fits := len(store.Fit(results, query.Limit, sizeOf))
 	entries, err := s.entries(ctx, results[:fits], query.Vectors)
 	if err == nil && fits > 0 && len(entries) == 0 {
 		// The whole page was deleted between the two reads, and an empty page would end the list.
@@ -93,20 +90,11 @@ func lacksBody(result *pb.SearchResult) bool {
 
 // entries decodes results, and fetches the bodies that they came without.
 func (s *Store) entries(ctx context.Context, results []*pb.SearchResult, vectors bool) ([]store.Entry, error) {
-	var batches [][]*pb.SearchResult
-	room := 0
-	for _, result := range results {
-		if !lacksBody(result) {
-			continue
-		}
-		if room -= sizeOf(result); room < 0 {
-			batches, room = append(batches, nil), store.MaxPageBytes-sizeOf(result)
-		}
-		batches[len(batches)-1] = append(batches[len(batches)-1], result)
-	}
 	whole := map[string]*pb.SearchResult{}
-	for _, slice := range batches {
-		request := withEntries(s.request(anyOf(idProp, slice, idOf), len(slice)), vectors)
+	lacking := slices.DeleteFunc(slices.Clone(results), func(result *pb.SearchResult) bool { return !lacksBody(result) })
+	// The caller has bounded their size.
+	if len(lacking) > 0 {
+		request := withEntries(s.request(anyOf(idProp, lacking, idOf), len(lacking)), vectors)
 		request.Properties.NonRefProperties = append(request.Properties.NonRefProperties, tenant.PropLarge)
 		fetched, err := s.search(ctx, request)
 		if err != nil {

@@ -38,7 +38,7 @@ func (s *Store) Search(ctx context.Context, search store.Search) ([]store.Entry,
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return s.entries(ctx, distinct(slices.Concat(byTerms, byVector)), true)
+	return s.entries(ctx, distinct(slices.Concat(store.Fit(byTerms, search.Limit, sizeOf), store.Fit(byVector, search.Limit, sizeOf))), true)
 }
 
 // matchTerms returns the best matches by BM25.
@@ -63,7 +63,7 @@ func (s *Store) matchTerms(ctx context.Context, search store.Search) ([]*pb.Sear
 	slices.SortStableFunc(best, func(a, b *pb.SearchResult) int {
 		return cmp.Compare(b.GetMetadata().GetScore(), a.GetMetadata().GetScore())
 	})
-	return best[:search.Limit], nil
+	return best, nil
 }
 
 // minuteKey is the token, in the keys property, of the records written in one minute.

@@ -1,0 +1,63 @@
+package service
+
+import (
+	"context"
+
+	"github.com/memscope/memscope/dataplane/internal/fault"
+	"github.com/memscope/memscope/dataplane/internal/memory"
+	"github.com/memscope/memscope/dataplane/internal/store"
+)
+
+// checkNamed enforces isolation: a read must name its user, and a record with none could never be read.
+func (s *Scope) checkNamed(user memory.ID) error {
+	if s.settings.PerUser && user == "" {
+		return fault.New(fault.Invalid, "scope %q has isolation PerUser: name the user in user_id", s.settings.Name)
+	}
+	return nil
+}
+
+// joinSessions holds each memory to the user of the session that it names. That session need not exist:
+// a memory may come before it, and outlives it when it is pruned.
+func (s *Scope) joinSessions(ctx context.Context, memories []*memory.Memory) error {
+	bySession := map[memory.ID][]*memory.Memory{}
+	var refs []store.Ref
+	for _, m := range memories {
+		if m.SessionID != "" && bySession[m.SessionID] == nil {
+			refs = append(refs, sessionRef(m.SessionID))
+		}
+		bySession[m.SessionID] = append(bySession[m.SessionID], m)
+	}
+	return lookUp(ctx, s, refs, func(session memory.Session, _ store.Entry) (err error) {
+		for _, m := range bySession[session.ID] {
+			if *m, err = session.Adopt(*m); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// adoptMemories is the same rule from the other side, for a session that is about to get its user.
+// Without it, a user who reused an id would take another's memories along in a delete.
+func (s *Scope) adoptMemories(ctx context.Context, session memory.Session) error {
+	if session.UserID == "" {
+		return nil
+	}
+	naming, unowned := store.Of(memory.KindMemory).In(session.ID), false
+	err := walk(ctx, s, naming, func(m memory.Memory, _ store.Entry) error {
+		unowned = unowned || m.UserID == ""
+		_, err := session.Adopt(m)
+		return err
+	})
+	if err != nil || !unowned {
+		return err
+	}
+	// A second pass, so that a refusal has changed nothing.
+	return walk(ctx, s, naming, func(m memory.Memory, entry store.Entry) error {
+		if m.UserID != "" {
+			return nil
+		}
+		m.UserID = session.UserID
+		return s.store.Put(ctx, store.Write{Records: []store.Record{memoryRecord(m, entry.Vector)}})
+	})
+}
