@@ -3,16 +3,11 @@ package httpapi
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"reflect"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -22,7 +17,9 @@ import (
 )
 
 const (
-	bodyTimeout = time.Minute
+	bodyTimeout  = time.Minute
+	drainTimeout = 5 * time.Second
+	drainBytes   = 8 * memory.MaxRequestBytes
 	// A record's own JSON sits three levels down: in the body, in a list, in the record.
 	maxBodyNesting = memory.MaxNesting + 3
 )
@@ -82,52 +79,14 @@ func checkShape(body []byte) error {
 	}
 }
 
-// jsonFormat reads names in their exact case and refuses unknown ones, which encoding/json cannot do.
-func jsonFormat() huma.Format {
-	return huma.Format{
-		Marshal: huma.DefaultJSONFormat.Marshal,
-		Unmarshal: func(data []byte, into any) error {
-			err := json.Unmarshal(data, into, json.RejectUnknownMembers(true))
-			if failure, ok := errors.AsType[*json.SemanticError](err); ok {
-				return fmt.Errorf("%s: %s", fieldName(failure.JSONPointer), complaint(failure))
-			}
-			return err
-		},
-	}
-}
-
-// fieldName writes /messages/0/role as messages[0].role.
-func fieldName(pointer jsontext.Pointer) string {
-	var name strings.Builder
-	for token := range pointer.Tokens() {
-		if _, err := strconv.Atoi(token); err == nil {
-			fmt.Fprintf(&name, "[%s]", token)
-		} else {
-			fmt.Fprintf(&name, ".%.60s", token)
-		}
-	}
-	if name.Len() == 0 {
-		return "the body"
-	}
-	return strings.TrimPrefix(name.String(), ".")
-}
-
-// complaint words a decoding error without Go's type names.
-func complaint(failure *json.SemanticError) string {
-	if code, message := fault.Public(failure.Err); code != fault.Internal {
-		return message
-	}
-	switch {
-	case errors.Is(failure.Err, json.ErrUnknownName):
-		return "unknown field"
-	case failure.GoType == reflect.TypeFor[time.Time]():
-		return "must be an RFC 3339 time with a zone, such as 2026-01-31T09:30:00Z"
-	case failure.GoType == nil:
-		return "has the wrong type"
-	}
-	wanted := map[reflect.Kind]string{
-		reflect.String: "a string", reflect.Bool: "true or false", reflect.Int: "a whole number",
-		reflect.Float64: "a number", reflect.Slice: "a list", reflect.Struct: "an object",
-	}
-	return "must be " + wanted[failure.GoType.Kind()]
+// refuse answers a request whose body may still be on its way. Most clients read no reply until they have sent it
+// all, and would see only a broken connection, so for a moment the rest is read and thrown away.
+func refuse(w http.ResponseWriter, r *http.Request, err error) {
+	control := http.NewResponseController(w)
+	_ = control.EnableFullDuplex()
+	w.Header().Set("Connection", "close")
+	writeProblem(w, problemOf(r.Context(), err))
+	_ = control.Flush()
+	_ = control.SetReadDeadline(time.Now().Add(drainTimeout))
+	_, _ = io.CopyN(io.Discard, r.Body, drainBytes)
 }

@@ -1,9 +1,11 @@
 package httpapi_test
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -185,6 +187,39 @@ func TestABodyMeansTheSameHoweverItWasSaved(t *testing.T) {
 	}
 	a.expect(t, "GET sessions/s/messages", "", `"metadata":{"n":18446744073709551617}}]}`)
 	a.expect(t, "GET stats", "", `"messages":1,`)
+}
+
+func TestATimeMeansTheSameHoweverItWasPrinted(t *testing.T) {
+	a := newAPI(t)
+	for _, printed := range []string{
+		`"2026-01-02T03:04:05.5Z"`, `"2026-01-02t03:04:05.5z"`, `"2026-01-02 04:04:05.500000+01:00"`,
+		`"2026-01-02T04:34:05.5+0130"`, `"2026-01-01 22:04:05.5-05"`,
+	} {
+		a.expect(t, "POST sessions/s/messages", message(`"content": "x", "timestamp": `+printed), `"timestamp":"2026-01-02T03:04:05.5Z"`)
+	}
+	a.expect(t, "POST sessions/s/messages", message(`"content": "x", "timestamp": null`), `"timestamp":"2`)
+}
+
+func TestAClientThatSendsEverythingFirstStillReadsItsRefusal(t *testing.T) {
+	server := httptest.NewServer(newAPI(t))
+	defer server.Close()
+	connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", server.Listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer connection.Close()
+
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL+base+"memories", strings.NewReader(strings.Repeat(" ", 40<<20)))
+	if err := request.Write(connection); err != nil {
+		t.Fatal(err)
+	}
+	response, err := http.ReadResponse(bufio.NewReader(connection), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _ = response.Body.Close(); response.StatusCode != http.StatusRequestEntityTooLarge {
+		t.Errorf("got %s; want 413", response.Status)
+	}
 }
 
 func TestEmptyListsAreListsAndNullMeansNotGiven(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -62,8 +63,11 @@ func writeProblem(w http.ResponseWriter, p *problem) {
 		w.Header()[name] = values
 	}
 	w.Header().Set("Content-Type", "application/problem+json")
+	// With a length, the reply is whole as soon as it is flushed.
+	body, _ := json.Marshal(p)
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
 	w.WriteHeader(p.Status)
-	_ = json.NewEncoder(w).Encode(p)
+	_, _ = w.Write(append(body, '\n'))
 }
 
 // foldDetails rewrites huma's own errors, whose detail says only "validation failed" and which echo the whole body.

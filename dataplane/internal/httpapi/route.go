@@ -102,7 +102,7 @@ func (s *server) admit(ctx huma.Context, next func(huma.Context)) {
 		err = readBody(w, r, ctx.Operation().RequestBody != nil)
 	}
 	if err != nil {
-		writeProblem(w, problemOf(r.Context(), err))
+		refuse(w, r, err)
 		return
 	}
 	next(huma.WithValue(ctx, scopeKey{}, scope))

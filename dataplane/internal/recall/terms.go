@@ -25,7 +25,13 @@ const (
 // its parts and itself. A script with no spaces gives each character and each pair.
 func Terms(text string) []string {
 	var terms []string
-	words(text, func(word string) { terms = append(terms, stem(word)) })
+	stems := map[string]string{} // stemming is most of the work, and a long text repeats its words
+	words(text, func(word string) {
+		if _, known := stems[word]; !known {
+			stems[word] = stem(word)
+		}
+		terms = append(terms, stems[word])
+	})
 	return terms
 }
 

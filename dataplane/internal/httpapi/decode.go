@@ -1,0 +1,81 @@
+package httpapi
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/memscope/memscope/dataplane/internal/fault"
+)
+
+// jsonFormat reads names in their exact case and refuses unknown ones, which encoding/json cannot do.
+func jsonFormat() huma.Format {
+	times := json.UnmarshalFunc(readTime)
+	return huma.Format{
+		Marshal: huma.DefaultJSONFormat.Marshal,
+		Unmarshal: func(data []byte, into any) error {
+			err := json.Unmarshal(data, into, json.RejectUnknownMembers(true), json.WithUnmarshalers(times))
+			if failure, ok := errors.AsType[*json.SemanticError](err); ok {
+				return fmt.Errorf("%s: %s", fieldName(failure.JSONPointer), complaint(failure))
+			}
+			return err
+		},
+	}
+}
+
+// readTime also takes what Python, SQL and strftime print: a space for the T, and an offset with no colon or no minutes.
+// A time with no zone stays refused, since a guess would age it wrongly.
+func readTime(data []byte, into *time.Time) error {
+	var text string
+	if json.Unmarshal(data, &text) == nil {
+		text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
+		for _, zone := range []string{"Z07:00", "Z0700", "Z07"} {
+			if parsed, err := time.Parse("2006-01-02T15:04:05"+zone, text); err == nil {
+				*into = parsed
+				return nil
+			}
+		}
+	}
+	return fault.New(fault.Invalid, "must be an RFC 3339 time with a zone, such as 2026-01-31T09:30:00Z")
+}
+
+// fieldName writes /messages/0/role as messages[0].role.
+func fieldName(pointer jsontext.Pointer) string {
+	var name strings.Builder
+	for token := range pointer.Tokens() {
+		if _, err := strconv.Atoi(token); err == nil {
+			fmt.Fprintf(&name, "[%s]", token)
+		} else {
+			fmt.Fprintf(&name, ".%.60s", token)
+		}
+	}
+	if name.Len() == 0 {
+		return "the body"
+	}
+	return strings.TrimPrefix(name.String(), ".")
+}
+
+// complaint words a decoding error without Go's type names.
+func complaint(failure *json.SemanticError) string {
+	if code, message := fault.Public(failure.Err); code != fault.Internal {
+		return message
+	}
+	switch {
+	case errors.Is(failure.Err, json.ErrUnknownName):
+		return "unknown field"
+	case failure.GoType == nil:
+		return "has the wrong type"
+	}
+	wanted := map[reflect.Kind]string{
+		reflect.String: "a string", reflect.Bool: "true or false", reflect.Int: "a whole number",
+		reflect.Float64: "a number", reflect.Slice: "a list", reflect.Struct: "an object",
+	}
+	return "must be " + wanted[failure.GoType.Kind()]
+}
