@@ -27,8 +27,9 @@ up: build $(SERVERS) bin/up ## Run Kubernetes, Weaviate, the operator and the da
 generate: bin/controller-gen bin/helm ## Regenerate the deep copies, the CRDs, the RBAC and their copies
 	CGO_ENABLED=0 hack/generate.sh
 
+# The linter caches findings with their absolute paths, so a cache shared with a checkout that is gone gives false ones.
 lint: bin/golangci-lint bin/helm bin/ruff bin/mypy ## Lint the code and the chart
-	CGO_ENABLED=0 bin/golangci-lint run $(PACKAGES)
+	CGO_ENABLED=0 GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" bin/golangci-lint run $(PACKAGES)
 	bin/helm lint --quiet --strict charts/memscope
 	bin/ruff check --quiet --no-cache --line-length 120 hack
 	bin/mypy --disallow-untyped-defs --ignore-missing-imports --cache-dir /dev/null hack/embedbench
