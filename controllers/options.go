@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/memscope/memscope/internal/endpoint"
 	"github.com/memscope/memscope/internal/tenant"
 )
 
@@ -72,8 +72,8 @@ func (o Options) validate() error {
 	if o.Tenants == nil {
 		return errors.New("the operator needs a connection to Weaviate")
 	}
-	if u, err := url.Parse(o.DataplaneURL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return fmt.Errorf("--dataplane-url %q is not a URL such as http://memscope.memscope-system.svc:8080", o.DataplaneURL)
+	if _, err := endpoint.Parse("--dataplane-url", o.DataplaneURL, "http://memscope.memscope-system.svc:8080"); err != nil {
+		return err
 	}
 	if o.ResyncPeriod < 0 {
 		return fmt.Errorf("--resync-period %s is negative", o.ResyncPeriod)

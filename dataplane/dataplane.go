@@ -136,8 +136,5 @@ func (a assembly) serve(ctx context.Context, api httpapi.Options, background fun
 		return nil
 	})
 	a.Log.Info("serving", "url", "http://"+a.listener.Addr().String(), "embedder", a.Embedder)
-	if a.OnListening != nil {
-		a.OnListening(a.listener.Addr())
-	}
 	return group.Wait()
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"path/filepath"
 
@@ -41,8 +40,6 @@ type Options struct {
 	Log logr.Logger
 	// Progress, if set, shows a model's download.
 	Progress io.Writer
-	// OnListening, if set, is called once requests are accepted.
-	OnListening func(net.Addr)
 }
 
 func (o Options) complete() (Options, error) {

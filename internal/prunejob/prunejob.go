@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+
+	"github.com/memscope/memscope/internal/endpoint"
 )
 
 const retryPause = 2 * time.Second
@@ -36,8 +38,8 @@ func (j Job) Run(ctx context.Context) ([]byte, error) {
 	if namespace == "" || name == "" {
 		return nil, fmt.Errorf("--policy %q is not NAMESPACE/NAME", j.Policy)
 	}
-	if base, err := url.Parse(j.URL); err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
-		return nil, fmt.Errorf("--url %q is not a URL such as http://127.0.0.1:8080", j.URL)
+	if _, err := endpoint.Parse("--url", j.URL, "http://127.0.0.1:8080"); err != nil {
+		return nil, err
 	}
 	target := strings.TrimRight(j.URL, "/") + "/v1/policies/" + url.PathEscape(namespace) + "/" + url.PathEscape(name) + "/run"
 

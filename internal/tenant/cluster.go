@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"runtime"
 	"strings"
 	"time"
@@ -20,6 +19,8 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
+
+	"github.com/memscope/memscope/internal/endpoint"
 )
 
 // Config says where Weaviate is.
@@ -48,9 +49,9 @@ type Cluster struct {
 
 // Connect prepares a connection. It does no I/O, so it succeeds while Weaviate is down.
 func Connect(config Config) (*Cluster, error) {
-	endpoint, err := url.Parse(config.URL)
-	if err != nil || endpoint.Host == "" || (endpoint.Scheme != "http" && endpoint.Scheme != "https") {
-		return nil, fmt.Errorf("--weaviate %q is not a URL such as http://weaviate:8080", config.URL)
+	server, err := endpoint.Parse("--weaviate", config.URL, "http://weaviate:8080")
+	if err != nil {
+		return nil, err
 	}
 	if _, _, err := net.SplitHostPort(config.GRPC); err != nil || strings.Contains(config.GRPC, "/") {
 		return nil, fmt.Errorf("--weaviate-grpc %q is not an address such as weaviate:50051", config.GRPC)
@@ -59,14 +60,14 @@ func Connect(config Config) (*Cluster, error) {
 	if key := strings.TrimSpace(config.APIKey); key != "" {
 		headers["authorization"] = "Bearer " + key
 	}
-	conn, err := dial(config.GRPC, endpoint.Scheme == "https", headers)
+	conn, err := dial(config.GRPC, server.Scheme == "https", headers)
 	if err != nil {
 		return nil, fmt.Errorf("preparing the gRPC connection to %s: %w", config.GRPC, err)
 	}
 
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute}
-	base := endpoint.Host + strings.TrimSuffix(endpoint.Path, "/")
-	rest := connection.NewConnection(endpoint.Scheme, base, &http.Client{Transport: transport}, 0, headers)
+	base := server.Host + strings.TrimSuffix(server.Path, "/")
+	rest := connection.NewConnection(server.Scheme, base, &http.Client{Transport: transport}, 0, headers)
 	// Without OIDC the client's finalizer blocks for ever, and every other finalizer with it.
 	runtime.SetFinalizer(rest, nil)
 	return &Cluster{REST: rest, GRPC: pb.NewWeaviateClient(conn), config: config, conn: conn, transport: transport}, nil

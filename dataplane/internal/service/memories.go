@@ -94,6 +94,11 @@ func (s *Scope) GetMemory(ctx context.Context, id, reader memory.ID) (memory.Mem
 	if err != nil {
 		return memory.Memory{}, err
 	}
+	return seenBy(reader, id, found)
+}
+
+// seenBy returns what findMemory found, unless that is nothing or another user's.
+func seenBy(reader, id memory.ID, found memory.Memory) (memory.Memory, error) {
 	if found.ID == "" || (reader != "" && reader != found.UserID) {
 		return memory.Memory{}, fault.New(fault.NotFound, "memory %q does not exist", id)
 	}
@@ -112,21 +117,21 @@ func (s *Scope) findMemory(ctx context.Context, id memory.ID) (memory.Memory, er
 	return decode[memory.Memory](entry)
 }
 
-// lockMemory locks a memory, the session that it names, and one that it may move to.
+// lockMemory locks a memory, the session that it names, and one that it may move to. It returns the memory as it then is.
 // A session's delete and its first write both change its memories.
-func (s *Scope) lockMemory(ctx context.Context, id, destination memory.ID) (unlock func(), err error) {
+func (s *Scope) lockMemory(ctx context.Context, id, destination memory.ID) (found memory.Memory, unlock func(), err error) {
 	// The session is known only once the memory is read, and may change until both are locked.
 	var session memory.ID
 	for {
 		if unlock, err = s.lock(ctx, memoryRef(id), sessionRef(session), sessionRef(destination)); err != nil {
-			return nil, err
+			return memory.Memory{}, nil, err
 		}
-		found, err := s.findMemory(ctx, id)
+		found, err = s.findMemory(ctx, id)
 		if err == nil && found.SessionID == session {
-			return unlock, nil
+			return found, unlock, nil
 		}
 		if unlock(); err != nil {
-			return nil, err
+			return memory.Memory{}, nil, err
 		}
 		session = found.SessionID
 	}
@@ -134,13 +139,16 @@ func (s *Scope) lockMemory(ctx context.Context, id, destination memory.ID) (unlo
 
 // PatchMemory changes a memory and indexes it again.
 func (s *Scope) PatchMemory(ctx context.Context, id, reader memory.ID, patch memory.MemoryPatch) (memory.Memory, error) {
-	unlock, err := s.lockMemory(ctx, id, patch.SessionID)
+	if err := s.checkNamed(reader); err != nil {
+		return memory.Memory{}, err
+	}
+	found, unlock, err := s.lockMemory(ctx, id, patch.SessionID)
 	if err != nil {
 		return memory.Memory{}, err
 	}
 	defer unlock()
 
-	patched, err := s.GetMemory(ctx, id, reader)
+	patched, err := seenBy(reader, id, found)
 	if err == nil {
 		patched, err = patch.Apply(patched)
 	}
@@ -157,7 +165,7 @@ func (s *Scope) PatchMemory(ctx context.Context, id, reader memory.ID, patch mem
 
 // DeleteMemory removes a memory. A missing one is no error.
 func (s *Scope) DeleteMemory(ctx context.Context, id memory.ID) error {
-	unlock, err := s.lockMemory(ctx, id, "")
+	_, unlock, err := s.lockMemory(ctx, id, "")
 	if err != nil {
 		return err
 	}

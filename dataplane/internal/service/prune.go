@@ -55,16 +55,15 @@ func (s *Scope) pruneSessions(ctx context.Context, cutoff time.Time, dryRun bool
 		if err != nil || len(sessions) == 0 {
 			return pruned, err
 		}
-		slice := measure(idle(sessions, cutoff))
-		if !dryRun {
+		var slice memory.Pruned
+		if dryRun {
+			slice, query.After = measure(idle(sessions, cutoff)), next
+		} else {
+			// A real run needs no cursor, and so no sort: what it has seen is deleted, or no longer looks old.
 			slice, err = s.deleteIdle(ctx, sessions, cutoff)
 		}
 		if pruned.Add(slice); err != nil || next == nil {
 			return pruned, err
-		}
-		// A real run needs no cursor, and so no sort: what it has seen is deleted, or no longer looks old.
-		if dryRun {
-			query.After = next
 		}
 	}
 }
