@@ -26,12 +26,13 @@ func tinyConfig(t *testing.T) Config {
 
 func TestAModelThatWouldRunWronglyIsRefused(t *testing.T) {
 	for change, want := range map[string]string{
-		`"model_type": "roberta"`:                   "roberta",
-		`"hidden_act": "relu"`:                      "relu",
-		`"position_embedding_type": "relative_key"`: "relative_key",
-		`"num_attention_heads": 0`:                  "positive",
-		`"num_attention_heads": 4`:                  "multiples of 16",
-		`"intermediate_size": 65`:                   "multiples of 16",
+		`"model_type": "roberta"`:                    "roberta",
+		`"hidden_act": "relu"`:                       "relu",
+		`"position_embedding_type": "relative_key"`:  "relative_key",
+		`"num_attention_heads": 0`:                   "positive",
+		`"num_attention_heads": 4`:                   "multiples of 16",
+		`"num_attention_heads": 1152921504606846976`: "multiples of 16",
+		`"intermediate_size": 65`:                    "multiples of 16",
 	} {
 		_, err := ParseConfig([]byte(strings.Replace(tiny, "}", ","+change+"}", 1)))
 		if err == nil || !strings.Contains(err.Error(), want) {
@@ -74,4 +75,13 @@ func TestACancelledCallRunsNoLayer(t *testing.T) {
 	if _, err := e.Encode(ctx, e.NewWorkspace(4), nil, 1); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want it cancelled", err)
 	}
+}
+
+func FuzzConfig(f *testing.F) {
+	f.Add(tiny)
+	f.Fuzz(func(t *testing.T, text string) {
+		if c, err := ParseConfig([]byte(text)); err == nil && c.Width/c.Heads*c.Heads != c.Width {
+			t.Errorf("the heads do not share the width evenly: %+v", c)
+		}
+	})
 }

@@ -36,7 +36,7 @@ func ParseConfig(data []byte) (Config, error) {
 			c.ModelType, c.Activation, c.PositionType)
 	case min(c.Width, c.InnerWidth, c.Layers, c.Heads, c.Vocabulary, c.Positions, c.Segments) <= 0:
 		return Config{}, fmt.Errorf("every size must be positive: %+v", c)
-	case c.Width%(c.Heads*kernel.TileCols) != 0 || c.InnerWidth%kernel.TileCols != 0:
+	case c.Width%c.Heads != 0 || c.Width/c.Heads%kernel.TileCols != 0 || c.InnerWidth%kernel.TileCols != 0:
 		return Config{}, fmt.Errorf("a head's width and intermediate_size must be multiples of %d: %+v", kernel.TileCols, c)
 	}
 	return c, nil
