@@ -22,7 +22,7 @@ var (
 	// ErrConflict is the data plane's 409: an id has other content or another user, or the scope is hibernating or on hold.
 	ErrConflict = errors.New("the request conflicts with what is stored")
 	// ErrThrottled is 429: the scope is past its rate, or the server is full. Nothing was done.
-	ErrThrottled = errors.New("the scope is past its rate")
+	ErrThrottled = errors.New("the scope is past its rate, or the server is full")
 	// ErrUnavailable is 502, 503 or 504.
 	ErrUnavailable = errors.New("the scope is unavailable")
 	// ErrNoConnection says that no whole reply came. A write may have been stored all the same.

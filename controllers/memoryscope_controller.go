@@ -43,8 +43,8 @@ const (
 // scopeReconciler keeps a tenant and the Secrets of each MemoryScope.
 type scopeReconciler struct {
 	cluster
-	options Options
-	census  *census
+	options  Options
+	rollCall *rollCall
 	// providerKeys is a cache of the Secrets that opt in.
 	providerKeys client.Reader
 	// live always asks the API server.
@@ -61,11 +61,11 @@ type scopeReconciler struct {
 
 func (r *scopeReconciler) register(mgr manager.Manager) error {
 	r.live = mgr.GetAPIReader()
-	r.census = &census{
+	r.rollCall = &rollCall{
 		tenants: r.options.Tenants, scopes: r.cached, authority: r.authority, period: r.resync, log: r.options.Log,
 		resting: map[client.ObjectKey]sight{},
 	}
-	drifted, err := r.census.register(mgr)
+	drifted, err := r.rollCall.register(mgr)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (r *scopeReconciler) register(mgr manager.Manager) error {
 }
 
 func (r *scopeReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	began, scope := r.census.begin(request.NamespacedName), &v1alpha1.MemoryScope{}
+	began, scope := r.rollCall.begin(request.NamespacedName), &v1alpha1.MemoryScope{}
 	if err := r.Get(ctx, request.NamespacedName, scope); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -111,19 +111,19 @@ func (r *scopeReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	return r.plan(scope, result, began)
 }
 
-// plan leaves a scope to the census if it can, so that thousands of quiet ones cost no passes, in an outage neither.
+// plan leaves a scope to the roll call if it can, so that thousands of quiet ones cost no passes, in an outage neither.
 func (r *scopeReconciler) plan(scope *v1alpha1.MemoryScope, result outcome, began sight) (reconcile.Result, error) {
 	switch {
 	case result.reason == reasonWeaviateUnavailable && began.outage != "":
-		r.census.rest(scope, began, "")
+		r.rollCall.rest(scope, began, "")
 	case result.err != nil:
 		return r.next(result.err)
 	case !result.ready || result.reason == reasonSuspended || len(scope.Status.WokenFor) > 0:
 		return r.next(nil)
 	case result.reason == reasonProvisioned:
-		r.census.rest(scope, began, tenant.Active)
+		r.rollCall.rest(scope, began, tenant.Active)
 	default:
-		r.census.rest(scope, began, tenant.Inactive)
+		r.rollCall.rest(scope, began, tenant.Inactive)
 	}
 	pause, deadlines := wait.Jitter(recheckPeriod, 1), overlapEnds(scope)
 	if from := idle.From(scope); !from.IsZero() && result.reason == reasonProvisioned {

@@ -163,21 +163,11 @@ func (s *survey) addRuns(policy *v1alpha1.RetentionPolicy) {
 	if policy.Spec.Suspend {
 		return
 	}
-	labels, last := []string{policy.Namespace, policy.Name}, policy.CreationTimestamp.Time
-	if run := policy.Status.LastRun; run != nil {
-		if run.CompletionTime.After(last) {
-			last = run.CompletionTime.Time
-		}
-		if run.Result == v1alpha1.PruneFailed {
-			s.failed = append(s.failed, faulty{1, labels})
-		}
+	labels := []string{policy.Namespace, policy.Name}
+	if run := policy.Status.LastRun; run != nil && run.Result == v1alpha1.PruneFailed {
+		s.failed = append(s.failed, faulty{1, labels})
 	}
-	schedule, err := retention.ParseSchedule(policy.Spec.Schedule, policy.Spec.TimeZone)
-	if err != nil {
-		return // It is not Ready.
-	}
-	// Next looks five years ahead, and gives the zero time after that.
-	if due := schedule.Next(last); !due.IsZero() && due.Before(s.now) {
+	if due, overdue := retention.Overdue(policy, s.now); overdue {
 		s.overdue = append(s.overdue, faulty{s.now.Sub(due).Seconds(), labels})
 	}
 }

@@ -50,7 +50,7 @@ func TestScopesReportAnOutageAndRecoverByThemselves(t *testing.T) {
 	}
 	// A pass may have been on its way.
 	if more := ns.callsFor(young)["read tenant"] - tries; more > 1 {
-		t.Errorf("a scope asked %d more times for itself, while the census knew that Weaviate was down", more)
+		t.Errorf("a scope asked %d more times for itself, while the roll call knew that Weaviate was down", more)
 	}
 
 	ns.delete(ns.secretOf(old))

@@ -25,7 +25,7 @@ func (n namespace) callsFor(scope *v1alpha1.MemoryScope) map[string]int {
 	return calls
 }
 
-// awaitLists waits until the operator has taken two more censuses.
+// awaitLists waits until the operator has taken two more roll calls.
 func awaitLists(t *testing.T) {
 	t.Helper()
 	want := len(env.calls.matching("list tenants")) + 2
@@ -47,7 +47,7 @@ func TestANewScopeTakesFourWritesAndThenNoCallOfItsOwn(t *testing.T) {
 			ns.awaitEvent(scope, "Normal/"+c.reason)
 			awaitLists(t)
 			made := ns.callsFor(scope)
-			// A census that falls within the first pass may start a second, which only reads.
+			// A roll call that falls within the first pass may start a second, which only reads.
 			want := map[string]int{"PATCH support": 1, "POST secrets": 1, "PATCH status": 1, "POST events": 1, c.create: 1, "read tenant": min(made["read tenant"], 2)}
 			if diff := cmp.Diff(want, made); diff != "" {
 				t.Error(diff)

@@ -33,7 +33,7 @@ func traced(provider trace.TracerProvider, kind string, reconciler reconcile.Rec
 func (o outcome) annotate(ctx context.Context) {
 	if span := trace.SpanFromContext(ctx); span.IsRecording() {
 		span.SetAttributes(attribute.Bool("memscope.ready", o.ready), attribute.String("memscope.reason", o.reason))
-		// In an outage the census does the retrying, so the pass returns no error.
+		// In an outage the roll call does the retrying, so the pass returns no error.
 		if o.reason == reasonWeaviateUnavailable {
 			span.SetStatus(codes.Error, "")
 		}

@@ -1,4 +1,4 @@
-// Package dataplane assembles the service that apps call: stores, embedders, scopes and the HTTP edge.
+// Package dataplane assembles the service that apps call: stores, models, scopes and the HTTP edge.
 package dataplane
 
 import (
@@ -41,11 +41,11 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	embedders, err := scopes.NewEmbedders(options.Embedding, local.Options{Dir: options.ModelDir, Progress: options.Progress})
+	models, err := scopes.NewModels(options.Embedding, local.Options{Dir: options.ModelDir, Progress: options.Progress})
 	if err != nil {
 		return err
 	}
-	defer embedders.Close()
+	defer models.Close()
 	certificate, err := options.watchCertificate()
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func Run(ctx context.Context, options Options) error {
 	defer func() { _ = listener.Close() }()
 
 	a := assembly{Options: options, listener: listener.(*net.TCPListener), certificate: certificate, metrics: prometheus.NewRegistry()}
-	a.opener = &scopes.Opener{Embedders: embedders, Quota: options.Quota, Log: options.Log}
+	a.opener = &scopes.Opener{Models: models, Quota: options.Quota, Log: options.Log}
 	a.opener.Observe(a.metrics)
 	if options.WeaviateURL != "" {
 		a.weaviate, err = tenant.Connect(tenant.Config{
@@ -68,6 +68,8 @@ func Run(ctx context.Context, options Options) error {
 			return err
 		}
 		defer func() { _ = a.weaviate.Close() }()
+		a.backend = weaviate.New(a.weaviate)
+		defer a.backend.Close()
 	}
 	if options.Temporal.Address != "" {
 		if a.temporal, err = workflow.Open(options.Temporal, options.Log); err != nil {
@@ -88,13 +90,14 @@ type assembly struct {
 	certificate *certwatcher.CertWatcher
 	opener      *scopes.Opener
 	weaviate    *tenant.Cluster
+	backend     *weaviate.Backend
 	temporal    *workflow.Temporal
 	metrics     *prometheus.Registry
 }
 
 func (a assembly) runInCluster(ctx context.Context) error {
 	directory, err := cluster.Open(ctx, cluster.Options{
-		Config: a.Kubernetes, Weaviate: weaviate.New(a.weaviate), Tenants: a.weaviate, Opener: a.opener, InstallID: a.InstallID, Log: a.Log,
+		Config: a.Kubernetes, Weaviate: a.backend, Tenants: a.weaviate, Opener: a.opener, InstallID: a.InstallID, Log: a.Log,
 	})
 	if err != nil {
 		return err
@@ -119,7 +122,7 @@ func (a assembly) runStandalone(ctx context.Context) (err error) {
 	}
 
 	if a.weaviate != nil {
-		options.Storage = standalone.Tenants{Backend: weaviate.New(a.weaviate), Cluster: a.weaviate, InstallID: a.InstallID}
+		options.Storage = standalone.Tenants{Backend: a.backend, Cluster: a.weaviate, InstallID: a.InstallID}
 	} else {
 		folder, openErr := a.openFolder(ctx, dataDir)
 		if openErr != nil {

@@ -26,7 +26,7 @@ func (a assembly) openFolder(ctx context.Context, dir string) (*standalone.Folde
 	defer cancel()
 	for asked, refuseAt := false, time.Now().Add(noteLag); ; {
 		folder, err := standalone.OpenFolder(dir)
-		if !errors.Is(err, standalone.ErrHeld) || a.borrowed != nil {
+		if !errors.Is(err, standalone.ErrFolderInUse) || a.borrowed != nil {
 			return folder, err
 		}
 		switch note, unread := holder.Read(dir); {
@@ -81,7 +81,7 @@ func shareFolder(ctx context.Context, options Options) (*sharedFolder, error) {
 		runs.Go(func() {
 			defer close(l.ended)
 			defer yield()
-			if l.err = Run(ctx, options); l.err != nil && ctx.Err() == nil && !errors.Is(l.err, standalone.ErrHeld) {
+			if l.err = Run(ctx, options); l.err != nil && ctx.Err() == nil && !errors.Is(l.err, standalone.ErrFolderInUse) {
 				options.Log.Error(l.err, "cannot serve from the data folder; each call will try again")
 			}
 		})
@@ -97,11 +97,11 @@ func (o Options) check() error {
 	if err != nil {
 		return err
 	}
-	embedders, err := scopes.NewEmbedders(o.Embedding, local.Options{})
+	models, err := scopes.NewModels(o.Embedding, local.Options{})
 	if err != nil {
 		return err
 	}
-	embedders.Close()
+	models.Close()
 	_, err = manifest.Load(o.Manifests...)
 	return err
 }
@@ -117,7 +117,7 @@ func (f *sharedFolder) current() *loan {
 	}
 	// A run would find that out too, but only after it had read the manifests and opened a port.
 	folder, err := standalone.OpenFolder(f.dir)
-	if errors.Is(err, standalone.ErrHeld) {
+	if errors.Is(err, standalone.ErrFolderInUse) {
 		return nil
 	}
 	if err == nil {
@@ -137,7 +137,7 @@ func (f *sharedFolder) holder(ctx context.Context) (holder.Note, error) {
 			return l.note, nil
 		case <-l.ended:
 		}
-		if l.err != nil && !errors.Is(l.err, standalone.ErrHeld) {
+		if l.err != nil && !errors.Is(l.err, standalone.ErrFolderInUse) {
 			return holder.Note{}, l.err
 		}
 	}

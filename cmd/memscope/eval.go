@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/go-logr/logr"
@@ -29,12 +28,7 @@ Without --url, they go to a server that lasts for this run. Each .json file is o
    "sessions": [{"id": "s1", "messages": [
      {"id": "m1", "speaker": "Ana", "text": "I moved to Porto.", "time": "2026-01-31T09:30:00Z"}]}],
    "questions": [{"text": "Where does Ana live?", "category": "places", "evidence": ["m1"]}]}`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("eval takes one folder of conversations, or one file: see memscope eval --help")
-			}
-			return nil
-		},
+		Args: takes("one folder of conversations, or one file", 1),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if options.Token, err = secret("--token-file", tokenFile, "MEMSCOPE_TOKEN"); err != nil {
 				return err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -28,12 +27,7 @@ func importCommand() *cobra.Command {
 		Long: `Import a memscope export, an OpenClaw transcript, OpenAI-style messages, ChatGPT's conversations.json
 or Mem0's memories. The format is told from the content, and - is standard input.
 A file with an error stores nothing, and a second run adds only what is new.`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("import takes one file, or - for standard input: see memscope import --help")
-			}
-			return nil
-		},
+		Args:    takes("one file, or - for standard input", 1),
 		PreRunE: refuseEmpty,
 		RunE: withScope(func(command *cobra.Command, scope *remote.Scope, args []string) (err error) {
 			if zone != "" {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/memscope/memscope/internal/localstack/kube"
+	"github.com/memscope/memscope/internal/pause"
 )
 
 const directions = `
@@ -67,10 +68,8 @@ func run(ctx context.Context, options kube.StackOptions) error {
 		stack.Weaviate.URL, stack.Weaviate.GRPC, stack.Weaviate.APIKey, options.Dir, stack.Kubeconfig)
 
 	for stack.Err() == nil {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(time.Second):
+		if err := pause.For(ctx, time.Second); err != nil {
+			return err
 		}
 	}
 	return stack.Err()

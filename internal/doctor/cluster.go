@@ -126,15 +126,13 @@ func checkPolicy(policy *v1alpha1.RetentionPolicy, now time.Time) Check {
 	if found := checkReady(name, policy, policy.Status.ObservedGeneration, policy.Status.Conditions); found != nil {
 		return *found
 	}
-	since, detail := policy.CreationTimestamp.Time, "it is Ready, and has not run yet"
-	if run != nil {
-		since, detail = run.CompletionTime.Time, "it is Ready, and its last run succeeded at "+run.CompletionTime.UTC().Format(time.RFC3339)
+	if due, overdue := retention.Overdue(policy, now.Add(-overdueAfter)); overdue {
+		return warn(name, "no run has ended since one fell due at "+due.UTC().Format(time.RFC3339),
+			fmt.Sprintf("See why its Job does not start or end: kubectl -n %s describe cronjob %s", policy.Namespace, policy.Status.CronJobName))
 	}
-	if schedule, err := retention.ParseSchedule(policy.Spec.Schedule, policy.Spec.TimeZone); err == nil {
-		if due := schedule.Next(since); now.Sub(due) > overdueAfter {
-			return warn(name, "no run has ended since one fell due at "+due.UTC().Format(time.RFC3339),
-				fmt.Sprintf("See why its Job does not start or end: kubectl -n %s describe cronjob %s", policy.Namespace, policy.Status.CronJobName))
-		}
+	detail := "it is Ready, and has not run yet"
+	if run != nil {
+		detail = "it is Ready, and its last run succeeded at " + run.CompletionTime.UTC().Format(time.RFC3339)
 	}
 	if policy.Spec.DryRun {
 		return warn(name, detail+", but it is a dry run, which deletes nothing", "Set spec.dryRun to false once its counts look right.")

@@ -52,7 +52,7 @@ func refused(scope *remote.Scope, hasKey bool, err error) Check {
 	case errors.Is(err, client.ErrConflict):
 		return fail("scope", err.Error(), "Set the MemoryScope's spec.state to Active.")
 	case errors.Is(err, client.ErrThrottled):
-		return fail("scope", err.Error(), "Slow its apps down, or raise spec.quota.requestsPerSecond.")
+		return fail("scope", err.Error(), "Slow its apps down, or raise spec.quota.requestsPerSecond. If the server is full, add replicas or CPU.")
 	}
 	return fail("scope", err.Error(), "Read the data plane's log. In a cluster, run this with --kubeconfig for the scope's conditions.")
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/memscope/memscope/internal/pause"
 )
 
 // A node joins the service after some probes in a row have passed, and leaves after some have failed.
@@ -111,12 +113,7 @@ func (s *Service) forward(ctx context.Context, client net.Conn, address string) 
 
 func (s *Service) probe(ctx context.Context, node *Weaviate) {
 	passed, failed := probesToJoin, 0
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(probeInterval):
-		}
+	for pause.For(ctx, probeInterval) == nil {
 		if isReady(ctx, node) {
 			passed, failed = passed+1, 0
 		} else {

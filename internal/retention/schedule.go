@@ -9,6 +9,8 @@ import (
 	_ "time/tzdata" // A minimal image has no zone files.
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/memscope/memscope/api/v1alpha1"
 )
 
 // zoneName is the form that the API server demands of a zone. It is narrower
@@ -38,6 +40,21 @@ func ParseSchedule(schedule, timeZone string) (cron.Schedule, error) {
 		return nil, fmt.Errorf("schedule %q never fires: no such date exists", schedule)
 	}
 	return parsed, nil
+}
+
+// Overdue returns when a policy's next run fell due, if that is past and the run has not ended.
+func Overdue(policy *v1alpha1.RetentionPolicy, now time.Time) (due time.Time, overdue bool) {
+	schedule, err := ParseSchedule(policy.Spec.Schedule, policy.Spec.TimeZone)
+	if err != nil {
+		return due, false // It is not Ready.
+	}
+	last := policy.CreationTimestamp.Time
+	if run := policy.Status.LastRun; run != nil && run.CompletionTime.After(last) {
+		last = run.CompletionTime.Time
+	}
+	// Next gives the zero time past five years.
+	due = schedule.Next(last)
+	return due, !due.IsZero() && due.Before(now)
 }
 
 func loadZone(name string) (*time.Location, error) {

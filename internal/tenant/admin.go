@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/weaviate/weaviate-go-client/v4/weaviate/except"
 	"github.com/weaviate/weaviate-go-client/v4/weaviate/fault"
 	"github.com/weaviate/weaviate-go-client/v4/weaviate/schema"
 	"github.com/weaviate/weaviate/entities/models"
@@ -43,8 +42,8 @@ func (c *Cluster) State(ctx context.Context, name string) (State, error) {
 	defer cancel()
 
 	// The client can only list all tenants, which would cost as much as there are scopes.
-	reply, err := c.REST.RunREST(ctx, "/schema/"+Collection+"/tenants/"+url.PathEscape(name), http.MethodGet, nil)
-	err = except.CheckResponseDataErrorAndStatusCode(reply, err, http.StatusOK)
+	var found models.Tenant
+	err := c.get(ctx, "/schema/"+Collection+"/tenants/"+url.PathEscape(name), &found)
 	switch StatusCode(err) {
 	case http.StatusNotFound:
 		return Missing, nil
@@ -55,11 +54,6 @@ func (c *Cluster) State(ctx context.Context, name string) (State, error) {
 		}
 	}
 	if err != nil {
-		return "", c.explain("reading tenant "+name, err)
-	}
-
-	var found models.Tenant
-	if err := reply.DecodeBodyIntoTarget(&found); err != nil {
 		return "", c.explain("reading tenant "+name, err)
 	}
 	return stateOf(found), nil

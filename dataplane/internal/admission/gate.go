@@ -13,7 +13,8 @@ import (
 // standing is how long a line may stand before it is taken for a flood and not a burst.
 const standing = time.Second
 
-var errFull = errors.New("no room")
+// ErrFull is the cause of a refusal for lack of room.
+var ErrFull = errors.New("no room")
 
 // gate shares out an amount between scopes. A scope gets more only while it holds less than is free, so one alone
 // gets about half, two a third each, and however long they hold it, there is room for another.
@@ -54,7 +55,7 @@ func (g *gate) try(scope string, amount int64) bool {
 	return g.grant(own, amount)
 }
 
-// take waits for an amount, which the caller must give back. It fails with errFull, or when ctx ends.
+// take waits for an amount, which the caller must give back. It fails with ErrFull, or when ctx ends.
 func (g *gate) take(ctx context.Context, scope string, amount int64) error {
 	own, place, err := g.join(scope, amount)
 	if place == nil {
@@ -82,7 +83,7 @@ func (g *gate) take(ctx context.Context, scope string, amount int64) error {
 		return ctx.Err()
 	}
 	g.refusals.Inc()
-	return errFull
+	return ErrFull
 }
 
 // join returns a place in line, or none if it has taken the amount or refused it.
@@ -96,7 +97,7 @@ func (g *gate) join(scope string, amount int64) (*line, *list.Element, error) {
 		return nil, nil, nil
 	case own.waiters.Len() >= g.maxWaiting-g.waiting:
 		g.refusals.Inc()
-		return nil, nil, errFull
+		return nil, nil, ErrFull
 	case own.waiters.Len() == 0:
 		own.turn = g.round.PushBack(own)
 	}

@@ -102,7 +102,7 @@ func (t *Ticket) Work(ctx context.Context) error {
 func (t *Ticket) enter(ctx context.Context, g *gate, held *int64, amount int64, what string) error {
 	t.KeepConnection()
 	err := g.take(ctx, t.scope, amount)
-	if errors.Is(err, errFull) {
+	if errors.Is(err, ErrFull) {
 		return fault.New(fault.Throttled, "this server has no room for more %s of scope %q: send fewer at once, or add replicas", what, t.scope)
 	}
 	if err == nil {

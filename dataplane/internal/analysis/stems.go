@@ -8,7 +8,7 @@ import (
 	"github.com/kljensen/snowball/english"
 )
 
-// Stemming a word takes thirty times as long as looking it up. Each word has one slot, which the latest to come holds.
+// Stemming a word takes far longer than looking it up. Each word has one slot, which the latest to come holds.
 var (
 	stems    [1 << 16]atomic.Pointer[Keyword]
 	stemSeed = maphash.MakeSeed()

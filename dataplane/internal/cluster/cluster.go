@@ -23,6 +23,7 @@ import (
 	"github.com/memscope/memscope/dataplane/internal/service"
 	"github.com/memscope/memscope/dataplane/internal/store"
 	"github.com/memscope/memscope/dataplane/internal/store/weaviate"
+	"github.com/memscope/memscope/internal/pause"
 	"github.com/memscope/memscope/internal/tenant"
 )
 
@@ -83,13 +84,13 @@ func Open(ctx context.Context, options Options) (*Directory, error) {
 	}
 	d.keys, d.tokens = newProviderKeys(d.live), newTokens(d.live)
 	// A scope that names no provider gets the default.
-	return d, options.Opener.Embedders.Preload(ctx, &v1alpha1.MemoryScope{})
+	return d, options.Opener.Models.Preload(ctx, &v1alpha1.MemoryScope{})
 }
 
 // Run watches the scopes, and reports their use and their sizes, until ctx ends.
 func (d *Directory) Run(ctx context.Context) error {
-	defer repeat(stampTick, func() { d.activity.stampDue(ctx) })()
-	defer repeat(sizeTick, func() { d.sizes.reportDue(ctx) })()
+	defer pause.Every(ctx, stampTick, d.activity.stampDue)()
+	defer pause.Every(ctx, sizeTick, d.sizes.reportDue)()
 	return d.watched.Start(ctx)
 }
 

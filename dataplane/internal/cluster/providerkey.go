@@ -23,8 +23,8 @@ const (
 	keyTimeout     = time.Second
 
 	maxKeys = 4096
-	// keyMemory is how long after its last use a key is kept for when the API server is away.
-	keyMemory = 24 * time.Hour
+	// keyKeptFor is how long after its last use a key is kept for when the API server is away.
+	keyKeptFor = 24 * time.Hour
 )
 
 // providerKeys reads the Secrets that the operator has granted, one at a time: there is no right to list or watch.
@@ -53,7 +53,7 @@ func (p *providerKeys) read(ctx context.Context, scope *v1alpha1.MemoryScope, re
 	if entry.version != scope.ResourceVersion || !time.Now().Before(entry.expires) {
 		found, _, _ = p.reads.Do(id, func() (any, error) {
 			fresh := p.fetch(context.WithoutCancel(ctx), scope, ref, entry)
-			p.entries.Add(id, fresh, keyMemory)
+			p.entries.Add(id, fresh, keyKeptFor)
 			return fresh, nil
 		})
 		entry = found.(keyEntry)

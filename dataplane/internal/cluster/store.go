@@ -29,8 +29,9 @@ func loaded[T any](ctx context.Context, s tenantStore, call func() (T, error)) (
 	}
 }
 
+// counted reports whether status.size counts a kind.
 func counted(kind memory.Kind) bool {
-	return kind == memory.KindSession || kind == memory.KindMessage || kind == memory.KindMemory
+	return kind == memory.KindSession || kind == memory.KindMessage || kind == memory.KindMemory || kind == memory.KindWorkflow
 }
 
 func (s tenantStore) Put(ctx context.Context, write store.Write) error {

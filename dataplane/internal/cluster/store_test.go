@@ -33,3 +33,15 @@ func TestAWriteCutShortByAnUnloadingEndsUpIndexed(t *testing.T) {
 		t.Errorf("got error %v and indexed = %t; want the record indexed", err, closing.indexed)
 	}
 }
+
+func TestAScopeIsCountedAgainAfterAWriteOfWhatItsSizeShows(t *testing.T) {
+	for kind, want := range map[memory.Kind]bool{
+		memory.KindSession: true, memory.KindMessage: true, memory.KindMemory: true, memory.KindWorkflow: true, memory.KindAudit: false,
+	} {
+		resized := false
+		s := tenantStore{Store: &closingStore{kept: true}, resized: func() { resized = true }}
+		if err := s.Put(t.Context(), store.Write{Records: []store.Record{{Ref: store.Ref{Kind: kind, ID: "id"}}}}); err != nil || resized != want {
+			t.Errorf("%s: got error %v and resized = %t", kind, err, resized)
+		}
+	}
+}

@@ -26,9 +26,9 @@ const (
 	verdictLife = 5 * time.Second
 	// renewalTimeout is all that a hanging API server adds to a request with a known token.
 	renewalTimeout = time.Second
-	// verdictMemory is how long a verdict may stand in while the API server is away.
-	verdictMemory = time.Hour
-	maxVerdicts   = 16384
+	// verdictKeptFor is how long a verdict may stand in while the API server is away.
+	verdictKeptFor = time.Hour
+	maxVerdicts    = 16384
 	// maxReviews at once keeps a flood of forged tokens from becoming one of the API server.
 	// Scopes take turns at them, and policies share one turn.
 	maxReviews = 8
@@ -93,7 +93,7 @@ func (t *tokens) identify(ctx context.Context, token string, expires time.Time) 
 
 // renew lets a known token skip the queue of strangers, and keeps its verdict while the API server is away.
 func (t *tokens) renew(ctx context.Context, token string, last verdict) (next verdict, err error) {
-	next.lapses = time.Now().Add(verdictMemory)
+	next.lapses = time.Now().Add(verdictKeptFor)
 	if last.username == "" {
 		next.username, err = t.review(ctx, token)
 		return next, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
-	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +12,7 @@ import (
 	"github.com/memscope/memscope/api/v1alpha1"
 	"github.com/memscope/memscope/dataplane/internal/fault"
 	"github.com/memscope/memscope/dataplane/internal/scopes"
+	"github.com/memscope/memscope/internal/pause"
 )
 
 const (
@@ -41,7 +41,8 @@ func (d *Directory) whileAwake(ctx context.Context, policy client.ObjectKey, sco
 	if err := w.renew(ctx); err != nil {
 		return fault.Wrap(err, fault.Unavailable, "the request to wake it cannot be written to the policy's status")
 	}
-	defer repeat(wakeRenewal, func() {
+	// A renewal that is cut off could land after the wake has ended.
+	defer pause.Every(ctx, wakeRenewal, func(context.Context) {
 		if err := w.renew(ctx); err != nil {
 			d.options.Log.Error(err, "renewing a wake", "scope", scopes.Name(scope))
 		}
@@ -85,25 +86,5 @@ func (w wake) end(ctx context.Context) {
 	}
 	if w.latest(lasting, w.scope).Spec.State == v1alpha1.StateInactive {
 		w.options.Opener.Forget(w.scope)
-	}
-}
-
-// repeat runs a step at intervals, until the function that it returns is called.
-func repeat(interval time.Duration, step func()) (stop func()) {
-	var running sync.WaitGroup
-	stopped := make(chan struct{})
-	running.Go(func() {
-		for {
-			select {
-			case <-stopped:
-				return
-			case <-time.After(interval):
-				step()
-			}
-		}
-	})
-	return func() {
-		close(stopped)
-		running.Wait()
 	}
 }

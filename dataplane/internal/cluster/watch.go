@@ -23,7 +23,7 @@ func (d *Directory) follow(ctx context.Context) error {
 	}
 	opener := d.options.Opener
 	see := func(scope *v1alpha1.MemoryScope) {
-		opener.Embedders.Warm(scope)
+		opener.Models.Warm(scope)
 		d.sizes.watch(scope)
 	}
 	forget := func(scope *v1alpha1.MemoryScope) {

@@ -41,7 +41,9 @@ type counts struct {
 }
 
 // Records is what a quota counts.
-func (c counts) Records() int64 { return c.Sessions + c.Messages + c.Memories + c.Workflows }
+func (c counts) Records() int64 {
+	return service.Size{Sessions: c.Sessions, Messages: c.Messages, Memories: c.Memories, Workflows: c.Workflows}.Records()
+}
 
 // showScope leaves out counts that are slow to come, and the page then asks again with wait=true.
 func showScope(ctx context.Context, v *visit) error {

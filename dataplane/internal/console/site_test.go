@@ -70,7 +70,7 @@ func newSite(t testing.TB, with setup) *site {
 	if !with.keyless {
 		s.keys = t.TempDir()
 	}
-	opener.Embedders, err = scopes.NewEmbedders(scopes.Install{}, local.Options{})
+	opener.Models, err = scopes.NewModels(scopes.Install{}, local.Options{})
 	check(t, err)
 	scope := v1alpha1.MemoryScope{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "support"}, Spec: with.spec}
 	s.directory, err = standalone.Open(t.Context(), standalone.Options{

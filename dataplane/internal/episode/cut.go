@@ -18,8 +18,8 @@ const (
 	// Lag is how many messages may follow the first of an episode before a mark names it.
 	// One message is too little to tell a new topic from an aside.
 	Lag = 4
-	// Memory is how many earlier messages a mark depends on.
-	Memory = Lag + compared
+	// Lookback is how many earlier messages a mark depends on.
+	Lookback = Lag + compared
 
 	// compared is how many messages before a cut stand for the old topic.
 	compared = 6
@@ -81,7 +81,7 @@ func (c *Cutter) Review(turn Turn) {
 	if len(c.recent) > 0 {
 		turn.index = c.recent[len(c.recent)-1].index + 1
 	}
-	c.recent = append(c.recent[max(0, len(c.recent)-Memory):], &turn)
+	c.recent = append(c.recent[max(0, len(c.recent)-Lookback):], &turn)
 }
 
 // Next returns the mark of the next message.

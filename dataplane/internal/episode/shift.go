@@ -74,7 +74,7 @@ func overlap(a, b map[string]bool) (share float64, known bool) {
 }
 
 // likenesses are a turn's to those before it, by their distance. Each is asked for dozens of times.
-type likenesses [Memory + 1]struct {
+type likenesses [Lookback + 1]struct {
 	value           float64
 	known, measured bool
 }

@@ -42,7 +42,7 @@ func newDirectory(t testing.TB, options standalone.Options) *standalone.Director
 	}
 	t.Cleanup(func() { _ = folder.Close() })
 	options.Storage = folder
-	options.Opener.Embedders, _ = scopes.NewEmbedders(scopes.Install{}, local.Options{})
+	options.Opener.Models, _ = scopes.NewModels(scopes.Install{}, local.Options{})
 	directory, err := standalone.Open(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
@@ -314,7 +314,10 @@ func TestTheRootServesProbesMetricsAndTheOpenAPIDocument(t *testing.T) {
 }
 
 func FuzzBody(f *testing.F) {
-	for _, seed := range []string{message(`"content": [{"text": "x"}]`), `{"memories": [{"text": "x"}]}`, `{"query": "x"}`, "\xff\xfe{"} {
+	for _, seed := range []string{
+		message(`"content": [{"text": "x"}]`), `{"memories": [{"text": "x"}]}`, `{"query": "x", "filter": "role = 'x'"}`,
+		`{"sessions": {"max_age": "30d", "filter": "role = 'x'"}}`, "\xff\xfe{",
+	} {
 		f.Add(seed)
 	}
 	a := newAPI(f)

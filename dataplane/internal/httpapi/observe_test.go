@@ -19,6 +19,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/memscope/memscope/api/v1alpha1"
+	"github.com/memscope/memscope/dataplane/internal/admission"
 	"github.com/memscope/memscope/dataplane/internal/embed/local"
 	"github.com/memscope/memscope/dataplane/internal/fault"
 	"github.com/memscope/memscope/dataplane/internal/httpapi"
@@ -47,8 +48,8 @@ func newWatchedAPI(t testing.TB, traces trace.TracerProvider) *watchedAPI {
 	}
 	t.Cleanup(func() { _ = folder.Close() })
 	w, registry := &watchedAPI{Storage: folder}, prometheus.NewRegistry()
-	embedders, _ := scopes.NewEmbedders(scopes.Install{}, local.Options{})
-	opener := &scopes.Opener{Embedders: embedders}
+	models, _ := scopes.NewModels(scopes.Install{}, local.Options{})
+	opener := &scopes.Opener{Models: models}
 	opener.Observe(registry)
 	directory, err := standalone.Open(t.Context(), standalone.Options{Storage: w, Opener: opener})
 	if err != nil {
@@ -195,17 +196,19 @@ func TestAFailureIsLoggedWithItsRouteScopeAndTraceAndNoText(t *testing.T) {
 	}
 }
 
-func TestAStoresFailureCountsAndACallerWhoLeftDoesNot(t *testing.T) {
+func TestAStoresFailureCountsAndNeitherLackOfRoomNorACallerWhoLeftDoes(t *testing.T) {
 	w := newWatchedAPI(t, nil)
 	w.call(t, "GET memories/absent", "")
 	w.fail = func(string) error { return fault.New(fault.Unavailable, "the store is unavailable") }
+	w.call(t, "POST recall", `{"query": "tea"}`)
+	w.fail = func(string) error { return fault.Wrap(admission.ErrFull, fault.Unavailable, "no room for the page") }
 	w.call(t, "POST recall", `{"query": "tea"}`)
 	ctx, leave := context.WithCancel(t.Context())
 	w.fail = func(string) error { leave(); return ctx.Err() }
 	w.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, http.MethodPost, base+"recall", strings.NewReader(`{"query": "tea"}`)))
 
-	expectIn(t, "/metrics", w.call(t, "GET /metrics", "").Body.String(), `recall",status="503"} 1`, `recall",status="499"} 1`,
-		`memscope_store_call_duration_seconds_count{operation="search"} 2`,
+	expectIn(t, "/metrics", w.call(t, "GET /metrics", "").Body.String(), `recall",status="503"} 2`, `recall",status="499"} 1`,
+		`memscope_store_call_duration_seconds_count{operation="search"} 3`,
 		`memscope_store_errors_total{operation="search"} 1`, `memscope_store_errors_total{operation="get"} 0`)
 }
 

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/memscope/memscope/internal/pause"
 	"github.com/memscope/memscope/internal/problem"
 )
 
@@ -34,16 +35,14 @@ type Route struct {
 // post sends a message until it gets an answer, which is safe because every tool can be repeated.
 func (route Route) post(ctx context.Context, message []byte) ([]byte, error) {
 	deadline := time.Now().Add(patience)
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+	for backoff := 50 * time.Millisecond; ; backoff = min(2*backoff, 2*time.Second) {
 		reply, failed, err := route.try(ctx, message)
-		wait := max(pause, failed.RetryAfter)
+		wait := max(backoff, failed.RetryAfter)
 		if !failed.Passing || time.Until(deadline) < wait {
 			return reply, err
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, wait) != nil {
 			return nil, err
-		case <-time.After(wait):
 		}
 	}
 }

@@ -80,7 +80,7 @@ func (s Session) Admit(user ID) error {
 //
 // A session's record caches the tally of its messages. Writers on two replicas can overwrite each other's,
 // and a crash can leave one behind. But a write either adds messages or removes some, so a tally whose Count
-// equals the number of stored messages covers them all, and that number is cheap to ask for.
+// equals the number of stored messages covers them all.
 type Tally struct {
 	Count  int64     `json:"count"`
 	Bytes  int64     `json:"bytes"`

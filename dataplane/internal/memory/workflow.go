@@ -91,8 +91,23 @@ func (w Workflow) HasSwitched() bool {
 }
 
 // Cancellable reports whether memscope can be told to stop the workflow.
-func (w Workflow) Cancellable() bool {
-	return w.IsOwn() && !w.Status.Ended() && !w.FollowsWrites() && !w.HasSwitched()
+func (w Workflow) Cancellable() bool { return w.CheckCancellable() == nil }
+
+// CheckCancellable says why not.
+func (w Workflow) CheckCancellable() error {
+	switch {
+	case !w.IsOwn():
+		return fault.New(fault.Conflict, "workflow %q is run by an app: stop it there, and record that with a PATCH of its status", w.ID)
+	case w.Status.Ended():
+		return fault.New(fault.Conflict, "workflow %q has %s already", w.ID, w.Status)
+	case w.ParentID != "":
+		return fault.New(fault.Conflict, "workflow %q is part of %q: cancel that one", w.ID, w.ParentID)
+	case w.HasSwitched():
+		return fault.New(fault.Conflict, "workflow %q has switched over, and is only finishing: set the model back to undo it", w.ID)
+	case w.FollowsWrites():
+		return fault.New(fault.Conflict, "workflow %q follows from writes, and would start again: change the scope's spec instead", w.ID)
+	}
+	return nil
 }
 
 // Step is one stage of a workflow.

@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/memscope/memscope/dataplane/internal/admission"
 	"github.com/memscope/memscope/dataplane/internal/memory"
 	"github.com/memscope/memscope/dataplane/internal/store"
 )
@@ -44,7 +45,7 @@ func (o storeOperation) run(ctx context.Context, call func(context.Context) erro
 	started := time.Now()
 	err := call(ctx)
 	o.duration.Observe(time.Since(started).Seconds())
-	if failed(ctx, err) && !errors.Is(err, store.ErrNotFound) {
+	if failed(ctx, err) && !errors.Is(err, store.ErrNotFound) && !errors.Is(err, admission.ErrFull) {
 		o.failures.Inc()
 		MarkFailed(span, err)
 	}

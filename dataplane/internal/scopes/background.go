@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/memscope/memscope/api/v1alpha1"
+	"github.com/memscope/memscope/internal/pause"
 )
 
 const (
@@ -23,7 +24,7 @@ func (o *Opener) Run(ctx context.Context) error {
 	var work sync.WaitGroup
 	work.Go(func() { o.service.Backfill(ctx, o.Log) })
 	work.Go(func() { o.service.Summarise(ctx, o.Log) })
-	work.Go(func() { o.service.Read(ctx, o.Log) })
+	work.Go(func() { o.service.RunChat(ctx, o.Log) })
 	work.Go(func() { o.service.Resume(ctx, o.Log) })
 	work.Go(func() {
 		every(ctx, readsPeriod, func(ctx context.Context) {
@@ -43,12 +44,7 @@ func (o *Opener) Run(ctx context.Context) error {
 }
 
 func every(ctx context.Context, period time.Duration, flush func(context.Context)) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(period):
-		}
+	for pause.For(ctx, period) == nil {
 		bounded, cancel := context.WithTimeout(ctx, flushTimeout)
 		flush(bounded)
 		cancel()

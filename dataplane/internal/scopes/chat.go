@@ -19,20 +19,20 @@ func (c chooser) chooseChat(scope *v1alpha1.MemoryScope) (chat.Config, error) {
 }
 
 // chat returns a scope's settings for its chat model, or nil if it names none.
-func (e *Embedders) chat(scope *v1alpha1.MemoryScope, readKey ReadKey) *service.Chat {
+func (m *Models) chat(scope *v1alpha1.MemoryScope, readKey ReadKey) *service.Chat {
 	spec := scope.Spec.Chat
 	if spec == nil {
 		return nil
 	}
 	return &service.Chat{Facts: spec.Facts, Model: func(ctx context.Context) (service.ChatModel, error) {
-		config, err := e.chooser.chooseChat(scope)
+		config, err := m.chooser.chooseChat(scope)
 		if err == nil && spec.APIKeySecretRef != nil {
 			config.Key, err = readKey(ctx, scope, spec.APIKeySecretRef)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return e.chats.Model(config), nil
+		return m.chats.Model(config), nil
 	}}
 }
 

@@ -21,7 +21,7 @@ type Use func(context.Context, *service.Scope) error
 
 // A Visit returns one of these to have its scope skipped.
 var (
-	ErrHeld      = errors.New("the scope has a legal hold")
+	ErrLegalHold = errors.New("the scope has a legal hold")
 	ErrSuspended = errors.New("the scope is hibernating, and suspended")
 )
 
@@ -47,7 +47,7 @@ func RunPolicy(ctx context.Context, policy *v1alpha1.RetentionPolicy, candidates
 		switch {
 		case err == nil:
 			run.Scopes++
-		case errors.Is(err, ErrHeld):
+		case errors.Is(err, ErrLegalHold):
 			run.Held = append(run.Held, scope.Name)
 		case errors.Is(err, ErrSuspended):
 			run.Skipped = append(run.Skipped, scope.Name)
@@ -63,7 +63,7 @@ func RunPolicy(ctx context.Context, policy *v1alpha1.RetentionPolicy, candidates
 
 func prune(ctx context.Context, policy *v1alpha1.RetentionPolicy, scope *v1alpha1.MemoryScope, visit Visit) (pruned memory.Pruned, err error) {
 	if scope.Spec.LegalHold {
-		return pruned, ErrHeld
+		return pruned, ErrLegalHold
 	}
 	err = visit(ctx, scope, func(ctx context.Context, opened *service.Scope) (err error) {
 		pruned, err = opened.As("policy:"+policy.Namespace+"/"+policy.Name).Prune(ctx, rulesOf(policy.Spec))

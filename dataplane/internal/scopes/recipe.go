@@ -61,14 +61,14 @@ func (c chooser) specOf(model string, data []byte) (v1alpha1.Embedding, error) {
 }
 
 // former opens the model that a scope is leaving, by the same rules as one that its spec names.
-func (e *Embedders) former(scope *v1alpha1.MemoryScope, readKey ReadKey) func(context.Context, string, []byte, service.Spend) (embed.Embedder, error) {
+func (m *Models) former(scope *v1alpha1.MemoryScope, readKey ReadKey) func(context.Context, string, []byte, service.Spend) (embed.Embedder, error) {
 	return func(ctx context.Context, model string, recipe []byte, spend service.Spend) (embed.Embedder, error) {
-		spec, err := e.chooser.specOf(model, recipe)
+		spec, err := m.chooser.specOf(model, recipe)
 		if err != nil {
 			return nil, err
 		}
 		before := *scope
 		before.Spec.Embedding = &spec
-		return e.embedder(ctx, &before, readKey, spend)
+		return m.embedder(ctx, &before, readKey, spend)
 	}
 }

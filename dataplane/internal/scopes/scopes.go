@@ -22,7 +22,7 @@ import (
 
 // Opener opens scopes.
 type Opener struct {
-	Embedders *Embedders
+	Models *Models
 	// Quota is the most that any scope gets.
 	Quota   v1alpha1.Quota
 	Log     logr.Logger
@@ -64,19 +64,19 @@ func (o *Opener) settings(scope *v1alpha1.MemoryScope, records store.Store, read
 		Store:   records,
 		PerUser: scope.Spec.Isolation == v1alpha1.IsolationPerUser,
 		Embedder: func(ctx context.Context, spend service.Spend) (embed.Embedder, error) {
-			return o.Embedders.embedder(ctx, scope, readKey, spend)
+			return o.Models.embedder(ctx, scope, readKey, spend)
 		},
-		Model:         func() string { return o.Embedders.chooser.model(scope) },
-		Recipe:        func() []byte { return o.Embedders.chooser.recipeOf(scope) },
-		Former:        o.Embedders.former(scope, readKey),
-		Chat:          o.Embedders.chat(scope, readKey),
-		Reranker:      o.Embedders.rerankerOf(scope),
+		Model:         func() string { return o.Models.chooser.model(scope) },
+		Recipe:        func() []byte { return o.Models.chooser.recipeOf(scope) },
+		Former:        o.Models.former(scope, readKey),
+		Chat:          o.Models.chat(scope, readKey),
+		Reranker:      o.Models.rerankerOf(scope),
 		Defaults:      defaults,
 		MaxRecords:    o.quotaOf(scope).Records,
 		LegalHold:     scope.Spec.LegalHold,
 		KeepQueryText: scope.Spec.Audit != nil && scope.Spec.Audit.QueryText,
 		Compression:   compressionLimits(scope.Spec.Compression),
-		Provider:      o.Embedders.chooser.provider(scope),
+		Provider:      o.Models.chooser.provider(scope),
 	}), nil
 }
 

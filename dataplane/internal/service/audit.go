@@ -30,7 +30,7 @@ func auditRecord(op audit.Operation) store.Record {
 
 // audit stores an operation by itself. A delete does so before it starts, so that none goes unrecorded.
 func (s *Scope) audit(ctx context.Context, op audit.Operation) error {
-	return s.store.Put(ctx, store.Write{Records: []store.Record{auditRecord(op)}})
+	return s.putRecords(ctx, auditRecord(op))
 }
 
 // witness adds audit records to the write that they describe, which makes them as durable as it is.

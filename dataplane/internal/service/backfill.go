@@ -88,16 +88,6 @@ func (r *run) backfill(ctx context.Context) (more bool, err error) {
 	return more, err
 }
 
-// FillVectors embeds some of the chunks whose vectors are pending, outside any workflow, and reports whether it found any.
-func (s *Scope) FillVectors(ctx context.Context) (found bool, _ error) {
-	e, err := s.embedding(ctx)
-	if err != nil || e.Embedder == nil {
-		return false, err
-	}
-	filled, _, err := s.fillSome(ctx, e, pendingIn(e.model.Space))
-	return filled > 0, err
-}
-
 // fillSome embeds a slice of some pending chunks, and counts them. What is written meanwhile does not count as more,
 // or a busy scope would never switch its model.
 func (s *Scope) fillSome(ctx context.Context, e embedding, pending store.Filter) (filled int, more bool, _ error) {

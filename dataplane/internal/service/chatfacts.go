@@ -26,7 +26,7 @@ func (r *reading) extractFacts(ctx context.Context) error {
 		}
 		last = window[len(window)-1]
 		if err = r.extractFrom(ctx, window); err == nil {
-			err = r.advance(ctx, last, func(p *progress) { p.FactsThroughID, p.FactsThroughTurn = last.body.ID, last.body.Turn })
+			err = r.advance(ctx, last, func(p *chatProgress) { p.FactsThroughID, p.FactsThroughTurn = last.body.ID, last.body.Turn })
 		}
 	}
 	return err

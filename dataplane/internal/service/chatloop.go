@@ -15,8 +15,8 @@ import (
 	"github.com/memscope/memscope/internal/pause"
 )
 
-// Read has the chat models of the scopes in use read their sessions, until ctx ends. No scope waits for another.
-func (s *Service) Read(ctx context.Context, log logr.Logger) {
+// RunChat has the chat models of the scopes in use read their sessions, until ctx ends. No scope waits for another.
+func (s *Service) RunChat(ctx context.Context, log logr.Logger) {
 	ctx = logr.NewContext(ctx, log)
 	s.unread.Work(ctx, backlog.Unbounded, func(scope *Scope) { s.readScope(ctx, log, scope.Name()) })
 }
@@ -71,13 +71,13 @@ func (r *run) readWithChat(ctx context.Context) (bool, error) {
 }
 
 // completeStint runs a stint as its session's workflow, unless another replica is doing so.
-func (s *Scope) completeStint(ctx context.Context, mark held[unread]) (ran bool, _ error) {
+func (s *Scope) completeStint(ctx context.Context, mark fetched[unread]) (ran bool, _ error) {
 	session, err := s.findChecked(ctx, mark.body.SessionID, nil)
 	if err != nil {
 		return false, err
 	}
 	if session == nil || session.UserID != mark.body.UserID {
-		return true, s.putMark(ctx, mark.body.dueIn(0)) // which takes an orphan back
+		return true, s.putWithSession(ctx, mark.body.dueIn(0)) // which takes an orphan back
 	}
 	// Temporal sees this id, so it must not be a hash that a guess at the session's would confirm.
 	id := memory.ID(memory.TypeChat + "." + digest(fmt.Append(nil, session.ID, session.event, session.CreatedAt.UnixMicro())))
@@ -91,7 +91,7 @@ func (s *Scope) completeStint(ctx context.Context, mark held[unread]) (ran bool,
 }
 
 // runLoggedStint pauses unless the stint ran, so that an outage does not rewrite every mark as fast as the store can.
-func (s *Scope) runLoggedStint(ctx context.Context, log logr.Logger, mark held[unread]) {
+func (s *Scope) runLoggedStint(ctx context.Context, log logr.Logger, mark fetched[unread]) {
 	ran, err := s.completeStint(ctx, mark)
 	if err != nil && ctx.Err() == nil && s.service.unread.WorthLogging(s) {
 		log.Error(err, "having the chat model read a session, and will try again", "scope", s.settings.Name)

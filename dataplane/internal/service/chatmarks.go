@@ -60,7 +60,7 @@ func (s *Scope) countUnread(ctx context.Context) (int64, error) {
 
 // nextUnread returns the marks that may have a stint beside those that are having one.
 // A user's sessions go one at a time, so that each is read knowing the facts of the last.
-func (s *Scope) nextUnread(ctx context.Context, marks store.Filter, running []unread) (next []held[unread], _ error) {
+func (s *Scope) nextUnread(ctx context.Context, marks store.Filter, running []unread) (next []fetched[unread], _ error) {
 	if s.settings.Chat == nil || len(running) == readTogether {
 		return nil, nil
 	}
@@ -78,19 +78,10 @@ func (s *Scope) nextUnread(ctx context.Context, marks store.Filter, running []un
 	due, err := decodeAll[unread](page.Entries)
 	for i, mark := range due {
 		if mark.UserID == "" || !slices.ContainsFunc(due[:i], func(earlier unread) bool { return earlier.UserID == mark.UserID }) {
-			next = append(next, held[unread]{mark, unreadRef(mark.SessionID), page.Entries[i]})
+			next = append(next, fetched[unread]{mark, unreadRef(mark.SessionID), page.Entries[i]})
 		}
 	}
 	return next, err
-}
-
-// ReadUnread gives some sessions a stint with the chat model, due or not, and reports whether it found any.
-func (s *Scope) ReadUnread(ctx context.Context) (found bool, err error) {
-	next, err := s.nextUnread(ctx, store.Of(memory.KindUnread), nil)
-	for _, mark := range next {
-		err = errors.Join(err, s.runStint(ctx, mark.body, mark.entry.Time))
-	}
-	return len(next) > 0, err
 }
 
 // runStint claims a session, reads some of it, and leaves its mark as that went.
@@ -100,7 +91,7 @@ func (s *Scope) runStint(ctx context.Context, mark unread, due time.Time) error 
 	if entry, err := s.store.Get(ctx, unreadRef(mark.SessionID)); err != nil || !entry.Time.Equal(due) {
 		return ignoreMissing(err) // another replica has it
 	}
-	if err := s.putMark(ctx, mark.dueIn(claimFor, claim)); err != nil {
+	if err := s.putWithSession(ctx, mark.dueIn(claimFor, claim)); err != nil {
 		return err
 	}
 	err := s.readSession(ctx, mark)
@@ -113,24 +104,24 @@ func (s *Scope) runStint(ctx context.Context, mark unread, due time.Time) error 
 	case err == nil:
 		return s.deleteInOrder(ctx, store.Filter{Kinds: []memory.Kind{memory.KindUnread}, Where: store.Has(claim)})
 	case stopped || errors.Is(err, errStintOver):
-		return s.putMark(ctx, unread{SessionID: mark.SessionID, UserID: mark.UserID}.dueIn(0))
+		return s.putWithSession(ctx, unread{SessionID: mark.SessionID, UserID: mark.UserID}.dueIn(0))
 	case errors.Is(err, chat.ErrRejected):
 		mark.Rejections = (mark.Rejections + 1) % maxRejections
 	}
 	rest := min(longestPause, retryPause<<min(mark.Failures, 10))
 	mark.Failures++
-	return errors.Join(err, s.putMark(ctx, mark.dueIn(rest)))
+	return errors.Join(err, s.putWithSession(ctx, mark.dueIn(rest)))
 }
 
-// putMark stores a mark, and takes it back if its session is gone.
-func (s *Scope) putMark(ctx context.Context, mark store.Record) error {
+// putWithSession stores a mark, and takes it back if its session is gone.
+func (s *Scope) putWithSession(ctx context.Context, mark store.Record) error {
 	unlock, err := s.lock(ctx, sessionRef(mark.Session))
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	if err = s.checkExists(ctx, mark.Session, mark.User); err == nil {
-		if err = s.store.Put(ctx, store.Write{Records: []store.Record{mark}}); err == nil {
+		if err = s.putRecords(ctx, mark); err == nil {
 			err = s.checkExists(ctx, mark.Session, mark.User)
 		}
 	}
@@ -147,13 +138,6 @@ func (s *Scope) checkExists(ctx context.Context, session, user memory.ID) error 
 	found, err := s.findChecked(ctx, session, nil)
 	if err == nil && (found == nil || found.UserID != user) {
 		return store.ErrNotFound
-	}
-	return err
-}
-
-func ignoreMissing(err error) error {
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
 	}
 	return err
 }

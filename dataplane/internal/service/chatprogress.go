@@ -9,8 +9,8 @@ import (
 	"github.com/memscope/memscope/dataplane/internal/store"
 )
 
-// progress says how far the chat model has read a session. It holds no text, and is exported as it is.
-type progress struct {
+// chatProgress says how far the chat model has read a session. It holds no text, and is exported as it is.
+type chatProgress struct {
 	SessionID memory.ID `json:"session_id"`
 	// FactsThroughID is the last message that was read for facts, and FactsThroughTurn its number.
 	FactsThroughID   memory.ID `json:"facts_through_id,omitempty"`
@@ -25,19 +25,19 @@ func progressRef(session memory.ID) store.Ref {
 	return store.Ref{Kind: memory.KindProgress, ID: session}
 }
 
-func progressRecord(p progress, user memory.ID) store.Record {
+func progressRecord(p chatProgress, user memory.ID) store.Record {
 	return store.Record{Ref: progressRef(p.SessionID), Session: p.SessionID, User: user, Time: p.Timestamp, Body: encode(p)}
 }
 
 // advance stores progress up to a message.
-func (r *reading) advance(ctx context.Context, last source, change func(*progress)) error {
+func (r *reading) advance(ctx context.Context, last source, change func(*chatProgress)) error {
 	next := r.progress.body
 	next.SessionID, next.Timestamp = r.session.ID, last.body.Timestamp
 	change(&next)
 	record := progressRecord(next, r.session.UserID)
 	err := r.keep(ctx, derived{
 		last: last, base: r.progress.check,
-		put: func() error { return r.store.Put(ctx, store.Write{Records: []store.Record{record}}) },
+		put: func() error { return r.putRecords(ctx, record) },
 		// If only the message went, the record stays: without it, facts that were deleted would be extracted again.
 		undo: func() error { return r.dropProgressIfGone(ctx, r.session) },
 	})
@@ -59,7 +59,7 @@ func (r *reading) readForFacts(ctx context.Context) (last source, err error) {
 	if p.FactsThroughID == "" {
 		return last, nil
 	}
-	if last, err = hold[messageBody](ctx, r.Scope, messageRef(r.session.ID, p.FactsThroughID)); err != nil || last.exists() {
+	if last, err = fetch[messageBody](ctx, r.Scope, messageRef(r.session.ID, p.FactsThroughID)); err != nil || last.exists() {
 		return last, err
 	}
 	turn := min(p.FactsThroughTurn, r.session.MessageCount)
@@ -72,14 +72,14 @@ func (r *reading) readForFacts(ctx context.Context) (last source, err error) {
 
 // rewind takes a locked session's progress back to before a message that is about to be removed.
 func (s *Scope) rewind(ctx context.Context, session tallied, first store.Entry) error {
-	stored, err := hold[progress](ctx, s, progressRef(session.ID))
+	stored, err := fetch[chatProgress](ctx, s, progressRef(session.ID))
 	if err != nil || !stored.exists() {
 		return err
 	}
 	p := stored.body
 	// The messages that go may be those that ended an episode.
 	p.EpisodesFromID, p.Timestamp = "", session.CreatedAt
-	through, err := hold[messageBody](ctx, s, messageRef(session.ID, p.FactsThroughID))
+	through, err := fetch[messageBody](ctx, s, messageRef(session.ID, p.FactsThroughID))
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (s *Scope) rewind(ctx context.Context, session tallied, first store.Entry) 
 			p.FactsThroughID, p.FactsThroughTurn, p.Timestamp = before.Items[0].ID, before.Items[0].Turn, before.Items[0].Timestamp
 		}
 	}
-	if err := s.store.Put(ctx, store.Write{Records: []store.Record{progressRecord(p, session.UserID)}}); err != nil {
+	if err := s.putRecords(ctx, progressRecord(p, session.UserID)); err != nil {
 		return err
 	}
 	return s.dropProgressIfGone(ctx, session)

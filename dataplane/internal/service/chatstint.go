@@ -44,42 +44,24 @@ type reading struct {
 	model   ChatModel
 	session tallied
 	// progress is as it was last read or stored.
-	progress held[progress]
+	progress fetched[chatProgress]
 	calls    int
 	ends     time.Time
 	// passOver says that the stint's first call has been rejected too often to be tried again later.
 	passOver bool
 }
 
-// held is a record as it was read. Its entry has no body if there was none.
-type held[T any] struct {
-	body  T
-	ref   store.Ref
-	entry store.Entry
-}
-
-func hold[T any](ctx context.Context, s *Scope, ref store.Ref) (h held[T], err error) {
-	h.ref = ref
-	if h.entry, err = s.store.Get(ctx, ref); err != nil {
-		return h, ignoreMissing(err)
-	}
-	h.body, err = decode[T](h.entry)
-	return h, err
-}
-
-func (h held[T]) exists() bool { return len(h.entry.Body) > 0 }
-
 // check returns errStintOver if the record has come, gone or changed since.
-func (h held[T]) check(ctx context.Context, s *Scope) error {
-	now, err := s.store.Get(ctx, h.ref)
-	if err = ignoreMissing(err); err == nil && !bytes.Equal(now.Body, h.entry.Body) {
+func (f fetched[T]) check(ctx context.Context, s *Scope) error {
+	now, err := s.store.Get(ctx, f.ref)
+	if err = ignoreMissing(err); err == nil && !bytes.Equal(now.Body, f.entry.Body) {
 		return errStintOver
 	}
 	return err
 }
 
 // source is a message that a model reads.
-type source = held[messageBody]
+type source = fetched[messageBody]
 
 func sourceOf(body messageBody, entry store.Entry) source {
 	return source{body, messageRef(body.SessionID, body.ID), entry}
@@ -106,7 +88,7 @@ func (s *Scope) readSession(ctx context.Context, mark unread) error {
 	if r.model, err = s.settings.Chat.Model(ctx); err != nil {
 		return err
 	}
-	if r.progress, err = hold[progress](ctx, s, progressRef(session.ID)); err != nil {
+	if r.progress, err = fetch[chatProgress](ctx, s, progressRef(session.ID)); err != nil {
 		return err
 	}
 	for _, step := range []func(context.Context) error{r.extractFacts, r.summariseEpisodes, r.summariseSession, r.embedSummaries} {

@@ -12,13 +12,13 @@ import (
 
 // rolling is a summary that the chat model takes further, a window of messages at a time.
 type rolling struct {
-	stored held[memory.Summary]
+	stored fetched[memory.Summary]
 	// Summary is the stored one, or starts afresh if that is of other messages.
 	memory.Summary
 }
 
 func (r *reading) rollingOf(ctx context.Context, episode memory.ID) (*rolling, error) {
-	stored, err := hold[memory.Summary](ctx, r.Scope, writtenRef(r.session.ID, episode))
+	stored, err := fetch[memory.Summary](ctx, r.Scope, writtenRef(r.session.ID, episode))
 	summary := &rolling{stored, stored.body}
 	summary.SessionID, summary.EpisodeID, summary.UserID, summary.AgentID = r.session.ID, episode, r.session.UserID, r.session.AgentID
 	if stored.body.UserID != r.session.UserID {
@@ -62,10 +62,10 @@ func (r *reading) keepSummary(ctx context.Context, summary *rolling, last source
 	})
 }
 
-func (r *reading) putSummary(ctx context.Context, stored *held[memory.Summary], record store.Record, last source) error {
+func (r *reading) putSummary(ctx context.Context, stored *fetched[memory.Summary], record store.Record, last source) error {
 	err := r.keep(ctx, derived{
 		last: last, base: stored.check,
-		put:  func() error { return r.store.Put(ctx, store.Write{Records: []store.Record{record}}) },
+		put:  func() error { return r.putRecords(ctx, record) },
 		undo: func() error { return r.deleteInOrder(ctx, store.Only(record.Ref)) },
 	})
 	stored.entry.Body = record.Body
@@ -86,14 +86,14 @@ func (s *Scope) vectorOf(ctx context.Context, text string) (embedded, error) {
 func (r *reading) episodesFrom(ctx context.Context, first source, visit func(episode.Episode, []source) error) error {
 	query := store.Query{Filter: history(r.session.Session), Order: store.FirstToLast, Limit: 2 * windowMessages}
 	if first.exists() {
-		query.After = &store.Cursor{Key: int64(first.entry.Position), Tie: first.entry.Tie - 1}
+		query.After = justBefore(first.entry)
 	}
 	return r.eachEpisode(ctx, query, r.session.tally.Last, func(found episode.Episode, messages []source, _ bool) error { return visit(found, messages) })
 }
 
 // summariseEpisodes reads on from the episode that was open the last time.
 func (r *reading) summariseEpisodes(ctx context.Context) error {
-	from, err := hold[messageBody](ctx, r.Scope, messageRef(r.session.ID, r.progress.body.EpisodesFromID))
+	from, err := fetch[messageBody](ctx, r.Scope, messageRef(r.session.ID, r.progress.body.EpisodesFromID))
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (r *reading) summariseEpisodes(ctx context.Context) error {
 	if reached.body.ID == from.body.ID || ctx.Err() != nil {
 		return err
 	}
-	return errors.Join(err, r.advance(ctx, reached, func(p *progress) { p.EpisodesFromID = reached.body.ID }))
+	return errors.Join(err, r.advance(ctx, reached, func(p *chatProgress) { p.EpisodesFromID = reached.body.ID }))
 }
 
 func (r *reading) summariseEpisode(ctx context.Context, id memory.ID, messages []source) error {
@@ -146,7 +146,7 @@ func (r *reading) summariseSession(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	last, err := hold[messageBody](ctx, r.Scope, messageRef(r.session.ID, summary.LastMessageID))
+	last, err := fetch[messageBody](ctx, r.Scope, messageRef(r.session.ID, summary.LastMessageID))
 	if err != nil {
 		return err
 	}
@@ -213,14 +213,14 @@ func (r *reading) embedSummaries(ctx context.Context) error {
 			if len(meaning.vector) == 0 {
 				return nil
 			}
-			return r.giveVector(ctx, held[memory.Summary]{body, writtenRef(body.SessionID, body.EpisodeID), entry}, meaning)
+			return r.giveVector(ctx, fetched[memory.Summary]{body, writtenRef(body.SessionID, body.EpisodeID), entry}, meaning)
 		})
 	})
 }
 
 // giveVector stores a summary again with a vector, unless it has changed or its messages are gone.
-func (r *reading) giveVector(ctx context.Context, summary held[memory.Summary], meaning embedded) error {
-	last, err := hold[messageBody](ctx, r.Scope, messageRef(r.session.ID, summary.body.LastMessageID))
+func (r *reading) giveVector(ctx context.Context, summary fetched[memory.Summary], meaning embedded) error {
+	last, err := fetch[messageBody](ctx, r.Scope, messageRef(r.session.ID, summary.body.LastMessageID))
 	if err != nil || !last.exists() {
 		return err
 	}

@@ -110,7 +110,7 @@ func (s *Scope) compress(ctx context.Context, session tallied, keep int) (Compre
 	result := compressed(old, shown, session.tally)
 	op := s.operation(session.ID, session.UserID, audit.SessionCompressed.With(audit.Data{"old_size": result.OldSize, "new_size": result.NewSize}))
 	record := compressionRecord(state, session.UserID)
-	if err := s.store.Put(ctx, store.Write{Records: []store.Record{record, auditRecord(op)}}); err != nil {
+	if err := s.putRecords(ctx, record, auditRecord(op)); err != nil {
 		return Compressed{}, err
 	}
 	// Another replica may have deleted the messages meanwhile, and then the summary must not stay.

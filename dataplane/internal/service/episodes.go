@@ -23,7 +23,7 @@ func (s *Scope) cutter(ctx context.Context, session memory.Session, turn int64, 
 	if i := slices.IndexFunc(next, func(d *document) bool { return d != nil && d.pin != nil }); i >= 0 {
 		held = *next[i].pin
 	}
-	return &cutter, s.eachMessage(ctx, held, turnsOf(session, turn-episode.Memory, turn-1, 1), func(body messageBody, vector []float32) {
+	return &cutter, s.eachMessage(ctx, held, turnsOf(session, turn-episode.Lookback, turn-1, 1), func(body messageBody, vector []float32) {
 		cutter.Review(turnOf(body, vector))
 	})
 }
@@ -76,15 +76,13 @@ func (s *Scope) ListEpisodes(ctx context.Context, id, reader memory.ID, paging P
 			return nil
 		}
 		page.Next = encodeCursor(query.Order, new(cursorOf(messages[len(messages)-1].entry)))
-		return errPageFull
+		return errEnough
 	})
-	if err != nil && !errors.Is(err, errPageFull) {
+	if err != nil && !errors.Is(err, errEnough) {
 		return page, err
 	}
 	return page, s.showWritten(ctx, session.Session, page.Items)
 }
-
-var errPageFull = errors.New("the page is full")
 
 // eachEpisode visits the episodes of a query's messages, up to a position. The query starts where an episode does.
 func (s *Scope) eachEpisode(ctx context.Context, query store.Query, end memory.Position, visit func(_ episode.Episode, _ []source, open bool) error) error {

@@ -13,7 +13,7 @@ import (
 	"github.com/memscope/memscope/dataplane/internal/store"
 )
 
-// EraseUser removes all that a user's is, and has the store let go of the bytes. Audit events stay: they hold no text,
+// EraseUser removes all that is a user's, and has the store let go of the bytes. Audit events stay: they hold no text,
 // and the key of their hashes goes. A user with no records is no error.
 func (s *Scope) EraseUser(ctx context.Context, user memory.ID) (memory.Erased, error) {
 	if user == "" {

@@ -151,7 +151,7 @@ func (e export) attached(ctx context.Context, session memory.ID) error {
 	var copied memory.SnapshotMessage
 	writers := map[memory.Kind]func(store.Entry) error{
 		memory.KindSummary:  func(entry store.Entry) error { return writeAs[memory.Summary](e.out, entry) },
-		memory.KindProgress: func(entry store.Entry) error { return writeAs[progress](e.out, entry) },
+		memory.KindProgress: func(entry store.Entry) error { return writeAs[chatProgress](e.out, entry) },
 		memory.KindCompression: decoding(func(state compression.State, entry store.Entry) error {
 			state.Folded = compression.Size{} // as stored, which differs from scope to scope
 			return e.out.Write(string(entry.Kind), state)

@@ -114,7 +114,7 @@ func (p *importPass) all(ctx context.Context, body io.Reader) error {
 	if err := p.run(ctx, body, nil); err != nil {
 		return err
 	}
-	return p.checkRoom(ctx, p.counts.Sessions+p.counts.Messages+p.counts.Memories+p.counts.Workflows)
+	return p.checkRoom(ctx, Size{p.counts.Sessions, p.counts.Messages, p.counts.Memories, p.counts.Workflows}.Records())
 }
 
 func (p *importPass) run(ctx context.Context, body io.Reader, advanced func()) error {

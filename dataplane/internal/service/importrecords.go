@@ -109,7 +109,7 @@ func attachedRecord(line archive.Line) (importedRecord, error) {
 		err := strict.Unmarshal(line.Data, &state)
 		return importedRecord{Record: compressionRecord(state, "")}, cmp.Or(err, within("the number of kept_ids", int64(len(state.KeptIDs)), 0, 10*memory.MaxBatch))
 	case memory.KindProgress:
-		var read progress
+		var read chatProgress
 		err := strict.Unmarshal(line.Data, &read)
 		return importedRecord{Record: progressRecord(read, ""), read: read.FactsThroughTurn}, cmp.Or(err, within("facts_through_turn", read.FactsThroughTurn, 0, maxOrdinal))
 	}

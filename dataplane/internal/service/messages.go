@@ -252,7 +252,7 @@ func (w *messageWrite) sortOut(ctx context.Context, newSession bool) (documents 
 			matching.Refs = append(matching.Refs, messageRef(w.session, id))
 		}
 	}
-	err = walk(ctx, w.Scope, matching, func(body messageBody, entry store.Entry) error {
+	err = walkWithVectors(ctx, w.Scope, matching, func(body messageBody, entry store.Entry) error {
 		i, sent := w.first[body.ID]
 		if !sent {
 			return nil

@@ -54,7 +54,7 @@ func (s *Scope) adoptMemories(ctx context.Context, session memory.Session) error
 		return err
 	}
 	// A second pass, so that a refusal has changed nothing.
-	return walk(ctx, s, store.Of(memory.KindMemory).In(session.ID), func(m memory.Memory, entry store.Entry) error {
+	return walkWithVectors(ctx, s, store.Of(memory.KindMemory).In(session.ID), func(m memory.Memory, entry store.Entry) error {
 		if m.UserID != "" {
 			return nil
 		}

@@ -70,7 +70,7 @@ func recipeRef(name string) store.Ref {
 // pinned reads the pin from the store, where every replica sees it.
 func (s *Scope) pinned(ctx context.Context) (pin, error) {
 	read := time.Now()
-	stored, err := hold[pin](ctx, s, pinRef())
+	stored, err := fetch[pin](ctx, s, pinRef())
 	stored.body.read = read
 	return stored.body, err
 }

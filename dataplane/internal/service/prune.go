@@ -153,7 +153,7 @@ func (p *pruneRun) pruneSessions(ctx context.Context) error {
 	if p.pruned = p.pruned.Plus(gone); err != nil || !recorded {
 		return err
 	}
-	return p.store.Put(ctx, store.Write{Records: []store.Record{record(gone)}})
+	return p.putRecords(ctx, record(gone))
 }
 
 // eachExpired visits the sessions that the rule does not keep, a slice at a time.

@@ -20,7 +20,7 @@ func (s *Scope) reserve(ctx context.Context, records int64) (done func(), _ erro
 	}
 	done, err := known.(*census.Census).Reserve(ctx, records, limit, func(ctx context.Context) (int64, error) {
 		size, err := Measure(ctx, s.store, "")
-		return size.Sessions + size.Messages + size.Memories + size.Workflows, err
+		return size.Records(), err
 	})
 	if errors.Is(err, census.ErrFull) {
 		return nil, fault.New(fault.Forbidden, "scope %q has a quota of %d records, and no room for %d more: "+

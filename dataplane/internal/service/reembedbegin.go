@@ -92,7 +92,7 @@ func (s *Scope) needsReembedding(ctx context.Context, held pin, wanted string) (
 	if err := s.keepRecipe(ctx, wanted); err != nil {
 		return false, err
 	}
-	gaps, err := hold[struct{}](ctx, s, gapsRef())
+	gaps, err := fetch[struct{}](ctx, s, gapsRef())
 	return gaps.exists(), err
 }
 

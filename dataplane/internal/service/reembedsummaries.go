@@ -18,7 +18,7 @@ func (r *run) reembedSummaries(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	var extractive []memory.ID
-	var written []held[memory.Summary]
+	var written []fetched[memory.Summary]
 	for _, entry := range page.Entries {
 		body, err := decode[memory.Summary](entry)
 		switch {
@@ -28,7 +28,7 @@ func (r *run) reembedSummaries(ctx context.Context) (more bool, err error) {
 		case body.Model == "":
 			extractive = append(extractive, body.SessionID)
 		default:
-			written = append(written, held[memory.Summary]{body, writtenRef(body.SessionID, body.EpisodeID), entry})
+			written = append(written, fetched[memory.Summary]{body, writtenRef(body.SessionID, body.EpisodeID), entry})
 		}
 	}
 	if err := errors.Join(r.extractAgain(ctx, extractive), r.embedWritten(ctx, written)); err != nil {
@@ -49,7 +49,7 @@ func (r *run) extractAgain(ctx context.Context, ids []memory.ID) error {
 	return err
 }
 
-func (r *run) embedWritten(ctx context.Context, summaries []held[memory.Summary]) error {
+func (r *run) embedWritten(ctx context.Context, summaries []fetched[memory.Summary]) error {
 	if len(summaries) == 0 {
 		return nil
 	}

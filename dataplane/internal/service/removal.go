@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/memscope/memscope/dataplane/internal/audit"
@@ -60,13 +59,10 @@ func (s *Scope) latest(ctx context.Context, session tallied, removal Removal) ([
 	query := store.Query{Filter: history(session.Session), Order: store.LastToFirst, Limit: removal.Last, Among: session.MessageCount}
 	if removal.From != "" {
 		first, err := s.store.Get(ctx, messageRef(session.ID, removal.From))
-		if errors.Is(err, store.ErrNotFound) {
-			return nil, nil
-		}
 		if err != nil {
-			return nil, err
+			return nil, ignoreMissing(err)
 		}
-		query.Order, query.Limit, query.After = store.FirstToLast, memory.MaxBatch, &store.Cursor{Key: int64(first.Position), Tie: first.Tie - 1}
+		query.Order, query.Limit, query.After = store.FirstToLast, memory.MaxBatch, justBefore(first)
 	}
 	page, err := s.store.List(ctx, query)
 	if page.Next != nil && len(page.Entries) != removal.Last {

@@ -7,7 +7,6 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/memscope/memscope/dataplane/internal/audit"
-	"github.com/memscope/memscope/dataplane/internal/fault"
 	"github.com/memscope/memscope/dataplane/internal/memory"
 )
 
@@ -18,7 +17,7 @@ func (s *Scope) CancelWorkflow(ctx context.Context, id memory.ID) (memory.Workfl
 	}
 	found, err := s.workflowOf(ctx, id, "")
 	if err == nil && found.Status != memory.Cancelled {
-		err = checkCancellable(found.Workflow)
+		err = found.CheckCancellable()
 	}
 	if err != nil || found.Status == memory.Cancelled {
 		return found.shown(), err
@@ -38,22 +37,6 @@ func (s *Scope) CancelWorkflow(ctx context.Context, id memory.ID) (memory.Workfl
 	}
 	found, err = s.workflowOf(ctx, id, "")
 	return found.shown(), err
-}
-
-func checkCancellable(w memory.Workflow) error {
-	switch {
-	case !w.IsOwn():
-		return fault.New(fault.Conflict, "workflow %q is run by an app: stop it there, and record that with a PATCH of its status", w.ID)
-	case w.Status.Ended():
-		return fault.New(fault.Conflict, "workflow %q has %s already", w.ID, w.Status)
-	case w.ParentID != "":
-		return fault.New(fault.Conflict, "workflow %q is part of %q: cancel that one", w.ID, w.ParentID)
-	case w.HasSwitched():
-		return fault.New(fault.Conflict, "workflow %q has switched over, and is only finishing: set the model back to undo it", w.ID)
-	case w.FollowsWrites():
-		return fault.New(fault.Conflict, "workflow %q follows from writes, and would start again: change the scope's spec instead", w.ID)
-	}
-	return nil
 }
 
 // CancelRun records that a run is cancelled, unless it is over, and takes back what it had only prepared.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/memscope/memscope/dataplane/internal/fault"
@@ -90,14 +89,14 @@ func (r *run) write(ctx context.Context) error {
 	}
 	record := workflowRecord(workflowBody{Workflow: r.workflow, Run: encode(kept)})
 	if record.Session != "" {
-		return r.putMark(ctx, record)
+		return r.putWithSession(ctx, record)
 	}
 	release, err := r.guardRewrites(ctx, memory.KindWorkflow, keyed.Whole)
 	if err != nil {
 		return err
 	}
 	defer release()
-	return r.store.Put(ctx, store.Write{Records: []store.Record{record}})
+	return r.putRecords(ctx, record)
 }
 
 // withoutInput drops what callers gave, such as the id of an erased user, which a run that has ended does not need.
@@ -165,16 +164,13 @@ func (r *run) beat(ctx context.Context) (_ context.Context, stop func()) {
 	if r.workflow.ParentID != "" {
 		runs[r.workflow.ParentID] = r.state.Parent
 	}
-	var beating sync.WaitGroup
-	beating.Go(func() {
-		for pause.For(ctx, heartbeat) == nil {
-			for workflow, id := range runs {
-				_, err := r.editRun(ctx, workflow, id, func(stored *run) { stored.state.Until = time.Now().Add(lease) })
-				if errors.Is(err, errRunOver) {
-					cancel(err)
-				}
+	stopBeating := pause.Every(ctx, heartbeat, func(ctx context.Context) {
+		for workflow, id := range runs {
+			_, err := r.editRun(ctx, workflow, id, func(stored *run) { stored.state.Until = time.Now().Add(lease) })
+			if errors.Is(err, errRunOver) {
+				cancel(err)
 			}
 		}
 	})
-	return ctx, func() { cancel(nil); beating.Wait() }
+	return ctx, func() { cancel(nil); stopBeating() }
 }

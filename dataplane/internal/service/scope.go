@@ -72,7 +72,7 @@ type Settings struct {
 	Defaults recall.Defaults
 	// Provider names the embedder's, for audit events.
 	Provider string
-	// MaxRecords is how many sessions, messages and memories there may be together. Zero is no limit.
+	// MaxRecords is how many sessions, messages, memories and workflows there may be together. Zero is no limit.
 	MaxRecords int64
 	// LegalHold refuses every delete.
 	LegalHold bool

@@ -10,9 +10,6 @@ import (
 	"github.com/memscope/memscope/dataplane/internal/store"
 )
 
-// errEnough ends a walk early.
-var errEnough = errors.New("enough")
-
 // SnapshotReader reads the messages of one snapshot.
 type SnapshotReader struct {
 	memory.Snapshot

@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/memscope/memscope/dataplane/internal/audit"
@@ -92,14 +91,11 @@ func (s *Scope) nextSnapshot(ctx context.Context, session tallied, id memory.ID)
 }
 
 func (s *Scope) findSnapshot(ctx context.Context, session, id memory.ID) (memory.Snapshot, error) {
-	entry, err := s.store.Get(ctx, snapshotRef(session, id))
-	if errors.Is(err, store.ErrNotFound) {
+	found, err := fetch[memory.Snapshot](ctx, s, snapshotRef(session, id))
+	if err == nil && !found.exists() {
 		err = fault.New(fault.NotFound, "session %q has no snapshot %q", session, id)
 	}
-	if err != nil {
-		return memory.Snapshot{}, err
-	}
-	return decode[memory.Snapshot](entry)
+	return found.body, err
 }
 
 // lastSnapshot returns the zero Snapshot if the session has none.

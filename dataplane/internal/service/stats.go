@@ -27,6 +27,9 @@ type Stats struct {
 // Size is the records that a quota counts.
 type Size struct{ Sessions, Messages, Memories, Workflows int64 }
 
+// Records is their sum.
+func (s Size) Records() int64 { return s.Sessions + s.Messages + s.Memories + s.Workflows }
+
 // Measure counts the records of a user, or of all, in a scope's store.
 func Measure(ctx context.Context, records store.Store, user memory.ID) (size Size, err error) {
 	for kind, count := range map[memory.Kind]*int64{

@@ -111,9 +111,9 @@ func (s *Scope) writtenOf(ctx context.Context, session memory.Session) (_ memory
 	if session.MessageCount == 0 {
 		return memory.Summary{}, last, nil
 	}
-	written, err := hold[memory.Summary](ctx, s, writtenRef(session.ID, ""))
+	written, err := fetch[memory.Summary](ctx, s, writtenRef(session.ID, ""))
 	if err == nil && written.body.Text != "" && written.body.UserID == session.UserID {
-		last, err = hold[messageBody](ctx, s, messageRef(session.ID, written.body.LastMessageID))
+		last, err = fetch[messageBody](ctx, s, messageRef(session.ID, written.body.LastMessageID))
 	}
 	if !last.exists() {
 		return memory.Summary{}, last, err

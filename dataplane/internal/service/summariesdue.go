@@ -69,11 +69,6 @@ func (r *run) summarise(ctx context.Context) (more bool, err error) {
 	return waiting > summarySlice, nil
 }
 
-// SummariseDue stores some of the summaries that are behind, rested or not, and reports whether it found any.
-func (s *Scope) SummariseDue(ctx context.Context) (found bool, err error) {
-	return s.summariseDue(ctx, store.Of(memory.KindDue))
-}
-
 func (s *Scope) summariseDue(ctx context.Context, marks store.Filter) (found bool, err error) {
 	page, err := s.store.List(ctx, store.Query{Filter: marks, Limit: summarySlice})
 	if err != nil || len(page.Entries) == 0 {

@@ -131,18 +131,11 @@ func (s *Scope) findToWrite(ctx context.Context, id memory.ID, check tallyCheck)
 	if err != nil || found != nil {
 		return found, errors.Join(err, s.reindex(ctx, found))
 	}
-	entry, err := s.store.Get(ctx, tombstoneRef(id))
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
-	}
-	if err != nil {
+	stone, err := fetch[tombstone](ctx, s, tombstoneRef(id))
+	if err != nil || !stone.exists() {
 		return nil, err
 	}
-	stone, err := decode[tombstone](entry)
-	if err == nil {
-		err = s.bury(ctx, []tombstone{stone})
-	}
-	if err != nil {
+	if err := s.bury(ctx, []tombstone{stone.body}); err != nil {
 		return nil, err
 	}
 	return s.findSession(ctx, id)

@@ -161,11 +161,11 @@ func (s *Scope) passagesOf(ctx context.Context, session memory.Session, entries 
 			passages, episodes = append(passages, passage), append(episodes, found)
 		}
 		if compareCursors(cursorOf(messages[len(messages)-1].entry), to) >= 0 {
-			return errPageFull
+			return errEnough
 		}
 		return nil
 	})
-	if err != nil && !errors.Is(err, errPageFull) {
+	if err != nil && !errors.Is(err, errEnough) {
 		return nil, err
 	}
 	err = s.showWritten(ctx, session, episodes)

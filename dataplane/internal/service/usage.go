@@ -13,9 +13,9 @@ import (
 	"github.com/memscope/memscope/dataplane/internal/store"
 )
 
-// usage is the body of a record that says what one process has spent on a scope's embeddings. It is a running
+// spending is the body of a record that says what one process has spent on a scope's embeddings. It is a running
 // total with one writer, so storing it needs no compare-and-set, and storing it twice counts nothing twice.
-type usage struct {
+type spending struct {
 	ID      memory.ID `json:"id"`
 	Tokens  int64     `json:"tokens"`
 	Dollars float64   `json:"dollars"`
@@ -27,7 +27,7 @@ type meter struct {
 	flushing sync.Mutex
 
 	mutex  sync.Mutex
-	totals map[string]usage
+	totals map[string]spending
 	// due has the scopes whose total is ahead of their record.
 	due map[string]*Scope
 }
@@ -41,7 +41,7 @@ func (s *Scope) Spend(tokens int64, dollars float64) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if m.totals == nil {
-		m.totals, m.due = map[string]usage{}, map[string]*Scope{}
+		m.totals, m.due = map[string]spending{}, map[string]*Scope{}
 	}
 	total, known := m.totals[s.settings.Name]
 	if !known {
@@ -69,7 +69,7 @@ func (s *Service) FlushUsage(ctx context.Context) error {
 				return nil
 			}
 			record := store.Record{Ref: store.Ref{Kind: memory.KindUsage, ID: total.ID}, Time: scope.now(), Body: encode(total)}
-			if err := scope.store.Put(ctx, store.Write{Records: []store.Record{record}}); err != nil {
+			if err := scope.putRecords(ctx, record); err != nil {
 				return fmt.Errorf("scope %q: %w", name, err)
 			}
 			m.settle(name, total)
@@ -86,13 +86,13 @@ func (m *meter) forget(name string) {
 	delete(m.due, name)
 }
 
-func (m *meter) total(name string) usage {
+func (m *meter) total(name string) spending {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	return m.totals[name]
 }
 
-func (m *meter) settle(name string, stored usage) {
+func (m *meter) settle(name string, stored spending) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if m.totals[name] == stored {
@@ -101,9 +101,9 @@ func (m *meter) settle(name string, stored usage) {
 }
 
 // spent adds up every process's total. This one's comes from memory, which is ahead of its record.
-func (s *Scope) spent(ctx context.Context) (usage, error) {
+func (s *Scope) spent(ctx context.Context) (spending, error) {
 	sum := s.service.meter.total(s.settings.Name)
-	err := walk(ctx, s, store.Of(memory.KindUsage), func(other usage, _ store.Entry) error {
+	err := walk(ctx, s, store.Of(memory.KindUsage), func(other spending, _ store.Entry) error {
 		if other.ID != sum.ID {
 			sum.Tokens, sum.Dollars = sum.Tokens+other.Tokens, sum.Dollars+other.Dollars
 		}

@@ -3,12 +3,16 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/memscope/memscope/dataplane/internal/keyed"
 	"github.com/memscope/memscope/dataplane/internal/memory"
 	"github.com/memscope/memscope/dataplane/internal/store"
 )
+
+// errEnough ends a walk early.
+var errEnough = errors.New("enough")
 
 // lookUp calls visit for each of the records that exists.
 func lookUp[T any](ctx context.Context, s *Scope, refs []store.Ref, visit func(T, store.Entry) error) error {
@@ -39,9 +43,14 @@ func walk[T any](ctx context.Context, s *Scope, matching store.Filter, visit fun
 	return s.each(ctx, matching, decoding(visit))
 }
 
-// each calls visit for each record that matches, with its vector, in the order of their positions.
+// walkWithVectors is walk, for records that may be written again.
+func walkWithVectors[T any](ctx context.Context, s *Scope, matching store.Filter, visit func(T, store.Entry) error) error {
+	return s.eachPage(ctx, store.Query{Filter: matching, Order: store.FirstToLast, Vectors: true}, forEach(decoding(visit)))
+}
+
+// each calls visit for each record that matches, in the order of their positions.
 func (s *Scope) each(ctx context.Context, matching store.Filter, visit func(store.Entry) error) error {
-	return s.eachPage(ctx, store.Query{Filter: matching, Order: store.FirstToLast, Vectors: true}, forEach(visit))
+	return s.eachPage(ctx, store.Query{Filter: matching, Order: store.FirstToLast}, forEach(visit))
 }
 
 // eachPage reads a page at a time, because small requests can name large records, and an error from visit
@@ -90,6 +99,10 @@ func decoding[T any](visit func(T, store.Entry) error) func(store.Entry) error {
 		}
 		return visit(body, entry)
 	}
+}
+
+func (s *Scope) putRecords(ctx context.Context, records ...store.Record) error {
+	return s.store.Put(ctx, store.Write{Records: records})
 }
 
 // deleteInOrder runs some deletes, one after another. Chunks go after their records, for the reason in fill.

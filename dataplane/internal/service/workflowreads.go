@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/memscope/memscope/dataplane/internal/fault"
@@ -121,12 +120,6 @@ func (b workflowBody) checkSeen(id, reader memory.ID) error {
 
 // storedWorkflow returns the zero body if there is none.
 func (s *Scope) storedWorkflow(ctx context.Context, id memory.ID) (workflowBody, error) {
-	entry, err := s.store.Get(ctx, workflowRef(id))
-	if errors.Is(err, store.ErrNotFound) {
-		return workflowBody{}, nil
-	}
-	if err != nil {
-		return workflowBody{}, err
-	}
-	return decode[workflowBody](entry)
+	found, err := fetch[workflowBody](ctx, s, workflowRef(id))
+	return found.body, err
 }

@@ -50,9 +50,9 @@ func tryStart(t *testing.T, storage Storage, documents ...string) (server, error
 	succeeds(t, os.WriteFile(path, []byte("---\n"+strings.Join(documents, "\n---\n")), 0o600))
 	manifests, err := manifest.Load(path)
 	succeeds(t, err)
-	embedders, err := scopes.NewEmbedders(scopes.Install{}, local.Options{})
+	models, err := scopes.NewModels(scopes.Install{}, local.Options{})
 	succeeds(t, err)
-	directory, err := Open(t.Context(), Options{Manifests: manifests, Storage: storage, Opener: &scopes.Opener{Embedders: embedders}})
+	directory, err := Open(t.Context(), Options{Manifests: manifests, Storage: storage, Opener: &scopes.Opener{Models: models}})
 	return server{directory, t}, err
 }
 

@@ -106,7 +106,7 @@ func (d *Directory) serve(ctx context.Context, scope *v1alpha1.MemoryScope) (ent
 		// The last server may have had it active, or died while pruning it.
 		return entry, d.options.Storage.Unload(ctx, scope)
 	}
-	if err := d.options.Opener.Embedders.Preload(ctx, scope); err != nil {
+	if err := d.options.Opener.Models.Preload(ctx, scope); err != nil {
 		return nil, err
 	}
 	for _, key := range providerkey.Of(scope) {

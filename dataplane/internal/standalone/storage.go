@@ -37,8 +37,8 @@ type Folder struct {
 	stores map[string]*sqlite.Store
 }
 
-// ErrHeld says that a data folder is another process's.
-var ErrHeld = errors.New("another memscope is using")
+// ErrFolderInUse says that a data folder is another process's.
+var ErrFolderInUse = errors.New("another memscope is using")
 
 // OpenFolder takes a data folder for this process alone.
 func OpenFolder(dir string) (*Folder, error) {
@@ -51,7 +51,7 @@ func OpenFolder(dir string) (*Folder, error) {
 		return nil, fmt.Errorf("locking the data folder: %w", err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("%w %s: stop it, or choose another --data folder", ErrHeld, dir)
+		return nil, fmt.Errorf("%w %s: stop it, or choose another --data folder", ErrFolderInUse, dir)
 	}
 	return &Folder{dir: dir, lock: lock, stores: map[string]*sqlite.Store{}}, nil
 }

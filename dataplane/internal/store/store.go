@@ -22,7 +22,7 @@ type Store interface {
 	// Search returns, once each and with their vectors, the matches by terms, best first, and then those by vector.
 	// Each of the two lists ends early at MaxPageBytes.
 	Search(ctx context.Context, search Search) ([]Entry, error)
-	// SearchCost returns about how many records List reads in the time of a recall's searches, as the scope is now.
+	// SearchCost estimates how many records List reads in the time of a recall's searches, as the scope is now.
 	SearchCost(ctx context.Context) (int, error)
 	// Count returns how many records match. On Weaviate it reads every one of them.
 	Count(ctx context.Context, filter Filter) (int64, error)

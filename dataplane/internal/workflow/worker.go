@@ -3,7 +3,6 @@ package workflow
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -108,12 +107,5 @@ func (a activities) use(ctx context.Context, run service.Run, work func(context.
 
 // beat tells Temporal that the worker lives, and is how it learns of a cancellation.
 func beat(ctx context.Context) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var beating sync.WaitGroup
-	beating.Go(func() {
-		for pause.For(ctx, heartbeatTimeout/6) == nil {
-			activity.RecordHeartbeat(ctx)
-		}
-	})
-	return func() { cancel(); beating.Wait() }
+	return pause.Every(ctx, heartbeatTimeout/6, func(ctx context.Context) { activity.RecordHeartbeat(ctx) })
 }

@@ -52,8 +52,6 @@ func (b *Backends) Stop() {
 type StackOptions struct {
 	// Dir takes the data and the logs.
 	Dir string
-	// Memscope is the program to run. The default is bin/memscope.
-	Memscope string
 	// Embedder is the data plane's default embedder. The default is none.
 	Embedder string
 	// ServeFlags are more flags for the data plane.
@@ -70,21 +68,21 @@ type Stack struct {
 	DataplaneURL string
 
 	options    StackOptions
+	binary     string
 	components []*localstack.Process
 }
 
 // StartStack starts a Stack and waits until all of it is ready.
 func StartStack(ctx context.Context, options StackOptions) (_ *Stack, err error) {
-	if options.Memscope == "" {
-		if options.Memscope, err = localstack.Binary("memscope"); err != nil {
-			return nil, err
-		}
+	binary, err := localstack.Binary("memscope")
+	if err != nil {
+		return nil, err
 	}
 	backends, err := StartBackends(ctx, options.Dir)
 	if err != nil {
 		return nil, err
 	}
-	s := &Stack{Backends: backends, options: options}
+	s := &Stack{Backends: backends, options: options, binary: binary}
 	if err := s.startComponents(ctx); err != nil {
 		s.Stop()
 		return nil, err
@@ -114,7 +112,7 @@ func (s *Stack) startComponent(ctx context.Context, name, probeURL string, args 
 		return err
 	}
 	env := append([]string{"MEMSCOPE_WEAVIATE_API_KEY=" + s.Weaviate.APIKey}, s.options.Env...)
-	process, err := localstack.StartProcess(s.path(name+".log"), env, s.options.Memscope,
+	process, err := localstack.StartProcess(s.path(name+".log"), env, s.binary,
 		append(args, "--kubeconfig="+kubeconfig, "--weaviate="+s.Weaviate.URL, "--weaviate-grpc="+s.Weaviate.GRPC)...)
 	if err != nil {
 		return err

@@ -39,7 +39,7 @@ export class ConflictError extends MemscopeError {
   override name = "ConflictError";
 }
 
-/** 429: the scope is past its rate. */
+/** 429: the scope is past its rate, or the server is full. */
 export class ThrottledError extends MemscopeError {
   override name = "ThrottledError";
 }

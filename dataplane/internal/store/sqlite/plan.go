@@ -20,17 +20,14 @@ func (s *Store) plan(ctx context.Context, filter store.Filter) (selection, error
 	if matching.index == "by_ref" {
 		return matching, nil
 	}
-	conjuncts := store.Conjuncts(filter.Where)
-	for _, conjunct := range conjuncts {
-		if c, ok := conjunct.(store.Labelled); ok && c.Rare {
-			return matching.among(candidates(c, filter.Kinds)), nil
-		}
+	if rare := rareIn(filter); rare.Rare {
+		return matching.among(candidates(rare, filter.Kinds)), nil
 	}
 	best, fewest := matching, fewRows
 	if matching.index == "by_user" || matching.index == "by_session" {
 		fewest = handful
 	}
-	for _, conjunct := range conjuncts {
+	for _, conjunct := range store.Conjuncts(filter.Where) {
 		query, args := candidates(conjunct, filter.Kinds)
 		if query == "" {
 			continue
@@ -48,8 +45,8 @@ func (s *Store) plan(ctx context.Context, filter store.Filter) (selection, error
 
 // planInOrder is plan, but with an index in the query's order where that saves sorting many rows.
 func (s *Store) planInOrder(ctx context.Context, query store.Query) (selection, error) {
-	if label, found := rareLabel(query.Filter); found && query.Order == store.Unordered {
-		return selectionOf(query.Filter).along(label), nil
+	if rare := rareIn(query.Filter); len(rare.Labels) == 1 && len(query.Filter.Refs) == 0 && query.Order == store.Unordered {
+		return selectionOf(query.Filter).along(rare.Labels[0]), nil
 	}
 	matching, err := s.plan(ctx, query.Filter)
 	switch {
@@ -71,14 +68,14 @@ func (s *Store) planInOrder(ctx context.Context, query store.Query) (selection, 
 	return matching, err
 }
 
-// rareLabel returns the one label that plan would start from, if it is only one.
-func rareLabel(filter store.Filter) (label string, found bool) {
+// rareIn returns the first rare labels that a filter requires, or the zero value.
+func rareIn(filter store.Filter) store.Labelled {
 	for _, conjunct := range store.Conjuncts(filter.Where) {
 		if c, ok := conjunct.(store.Labelled); ok && c.Rare {
-			return c.Labels[0], len(c.Labels) == 1 && len(filter.Refs) == 0
+			return c
 		}
 	}
-	return "", false
+	return store.Labelled{}
 }
 
 // along returns the selection that follows a label's rows one by one. So it can stop at a limit, where among first lists them all.

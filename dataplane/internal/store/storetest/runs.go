@@ -218,7 +218,7 @@ func summarisingShowsAsWorkflowsThatGoWithTheirSession(t *testing.T, backend Bac
 	records, ctx := backend.Open(t), t.Context()
 	var own *service.Service
 	scope := replica(records, new(script).extracting, func(s *service.Service, _ *service.Settings) { own = s })
-	stop := inBackground(t, own.Summarise, own.Read)
+	stop := inBackground(t, own.Summarise, own.RunChat)
 	say(t, scope, "s", "ann", nil, "drink is tea")
 	awaitEnd(t, scope, memory.TypeSummarise, memory.Completed)
 	var linked []memory.Workflow
@@ -244,7 +244,7 @@ func aSessionIsReadWhicheverReplicaSummarisedIt(t *testing.T, backend Backend) {
 	records, ctx := backend.Open(t), t.Context()
 	var own *service.Service
 	scope := replica(records, new(script).extracting, func(s *service.Service, _ *service.Settings) { own = s })
-	inBackground(t, own.Summarise, own.Read)
+	inBackground(t, own.Summarise, own.RunChat)
 	for i, text := range []string{"drink is tea", "town is Oslo"} {
 		say(t, scope, memory.ID(text), "ann", nil, text)
 		must(replica(records, new(script).extracting).SummariseDue(ctx))(t)
@@ -259,7 +259,7 @@ func aMarkThatOutlivedItsSessionBeginsNoWorkflow(t *testing.T, backend Backend) 
 	say(t, scope, "s", "ann", nil, "tea")
 	must(scope.SummariseDue(ctx))(t)
 	must(records.Delete(ctx, store.Of(memory.KindSession)))(t)
-	inBackground(t, own.Read)
+	inBackground(t, own.RunChat)
 	eventually(t, "the mark to go", func() bool { return must(scope.Stats(ctx))(t).UnreadSessions == 0 })
 }
 

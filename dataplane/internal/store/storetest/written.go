@@ -164,7 +164,7 @@ func aSlowModelHoldsUpNoWriteAndNoOtherSession(t *testing.T, backend Backend) {
 		return scope
 	}
 	scopes := []*service.Scope{open("test/one"), open("test/two")}
-	background.Go(func() { own.Read(ctx, logr.Discard()) })
+	background.Go(func() { own.RunChat(ctx, logr.Discard()) })
 	for range 2 * len(scopes) {
 		select {
 		case <-calls:

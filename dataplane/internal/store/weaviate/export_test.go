@@ -83,7 +83,7 @@ func (s *Store) Fail(ctx context.Context, err error) error {
 
 // HintAsIfReplicated has the backend take its one node for several, and leaves a hint for that node.
 func (s *Store) HintAsIfReplicated(ctx context.Context, ref store.Ref) error {
-	s.replicas.Store(newReplicas(s.cluster))
+	s.nodes.Store(newNodeWatch(s.cluster))
 	return s.leaveHints(ctx, []string{"node1"}, []string{objectID(ref)})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -62,7 +63,12 @@ func (s *Store) replicate(ctx context.Context, change func(s *Store, again bool)
 	if len(away) > 0 {
 		failure = cmp.Or(s.leaveHints(ctx, away, ids), failure)
 	}
-	time.AfterFunc(gossipTime, func() { s.Store(s.tenant).lookBack(context.WithoutCancel(ctx), away, ids) })
+	if s.lookingBack.TryAcquire(1) {
+		time.AfterFunc(gossipTime, func() {
+			defer s.lookingBack.Release(1)
+			s.Store(s.tenant).lookBack(context.WithoutCancel(ctx), away, ids)
+		})
+	}
 	return cmp.Or(failure, err)
 }
 
@@ -81,10 +87,17 @@ func (s *Store) lookBack(ctx context.Context, hinted, ids []string) {
 	}
 }
 
+// Close waits, briefly, for the looks back at the last changes. The connection stays open.
+func (b *Backend) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*gossipTime)
+	defer cancel()
+	_ = b.lookingBack.Acquire(ctx, math.MaxInt64) // What is cut off is left to Weaviate's own repair.
+}
+
 // roster returns the nodes as of a moment. The zero time takes any roster that is recent enough to act on.
 func (s *Store) roster(ctx context.Context, moment time.Time) (nodes *roster, err error) {
 	err = s.persist(ctx, func(ctx context.Context) (err error) {
-		nodes, err = s.replicas.Load().since(ctx, moment)
+		nodes, err = s.nodes.Load().since(ctx, moment)
 		return err
 	})
 	return nodes, err

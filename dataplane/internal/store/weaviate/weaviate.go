@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -17,9 +18,11 @@ import (
 	"github.com/weaviate/weaviate-go-client/v4/weaviate/data"
 	"github.com/weaviate/weaviate-go-client/v4/weaviate/db"
 	"github.com/weaviate/weaviate-go-client/v4/weaviate/graphql"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/memscope/memscope/dataplane/internal/fault"
 	"github.com/memscope/memscope/dataplane/internal/store"
+	"github.com/memscope/memscope/internal/pause"
 	"github.com/memscope/memscope/internal/tenant"
 )
 
@@ -37,9 +40,11 @@ type Backend struct {
 	data          *data.API
 	graphQL       *graphql.API
 	formatChecked atomic.Bool
-	// replicas is nil unless the collection keeps several copies. Then gates has a gate for each tenant.
-	replicas atomic.Pointer[replicas]
-	gates    sync.Map
+	// nodes is nil unless the collection keeps several copies. Then gates has a gate for each tenant.
+	nodes atomic.Pointer[nodeWatch]
+	gates sync.Map
+	// lookingBack counts the looks back that are to come. Unlike a WaitGroup, it lets a request outlast Close.
+	lookingBack *semaphore.Weighted
 	// indexes has the names of the vector indexes that the collection is known to have.
 	indexes sync.Map
 }
@@ -48,7 +53,10 @@ type Backend struct {
 func New(cluster *tenant.Cluster) *Backend {
 	// The client asks for a version only to choose URL paths, which are the same in every release with tenants.
 	version := db.NewDBVersionSupport(db.NewVersionProvider(func() string { return "1.35.0" }))
-	return &Backend{cluster: cluster, data: data.New(cluster.REST, version), graphQL: graphql.New(cluster.REST)}
+	return &Backend{
+		cluster: cluster, data: data.New(cluster.REST, version), graphQL: graphql.New(cluster.REST),
+		lookingBack: semaphore.NewWeighted(math.MaxInt64),
+	}
 }
 
 // Store is a store.Store on one tenant.
@@ -82,7 +90,7 @@ func (s *Store) call(ctx context.Context, request func(context.Context) error) e
 		return err
 	}
 	request = s.noticingUnloading(outwaitingNewIndex(request))
-	if s.replicas.Load() == nil {
+	if s.nodes.Load() == nil {
 		return explain(watched(ctx, request, s.cluster.Ping))
 	}
 	if err := s.catchUp(ctx); err != nil {
@@ -124,12 +132,7 @@ func watched(ctx context.Context, request, ping func(context.Context) error) err
 
 // watch returns when the call is over, or when a ping fails.
 func watch(ctx context.Context, ping func(context.Context) error) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pingInterval):
-		}
+	for pause.For(ctx, pingInterval) == nil {
 		pingCtx, cancel := context.WithTimeout(ctx, pingTimeout)
 		err := ping(pingCtx)
 		cancel()
@@ -137,6 +140,7 @@ func watch(ctx context.Context, ping func(context.Context) error) error {
 			return err
 		}
 	}
+	return nil
 }
 
 // checkFormat runs on first use rather than at start, when Weaviate may be down or still empty.
@@ -150,7 +154,7 @@ func (b *Backend) checkFormat(ctx context.Context) error {
 			return err
 		}
 		if copies > 1 {
-			b.replicas.CompareAndSwap(nil, newReplicas(b.cluster))
+			b.nodes.CompareAndSwap(nil, newNodeWatch(b.cluster))
 		}
 		b.formatChecked.Store(true)
 		return nil

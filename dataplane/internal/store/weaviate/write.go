@@ -33,7 +33,7 @@ func (s *Store) Put(ctx context.Context, write store.Write) error {
 			return err
 		}
 	}
-	if s.replicas.Load() != nil {
+	if s.nodes.Load() != nil {
 		return s.putEverywhere(ctx, write)
 	}
 	return s.put(ctx, write, "")
@@ -119,7 +119,7 @@ func (s *Store) Delete(ctx context.Context, filter store.Filter) (deleted int64,
 	if err := s.checkFormat(ctx); err != nil {
 		return 0, err
 	}
-	if s.replicas.Load() != nil {
+	if s.nodes.Load() != nil {
 		return s.deleteEverywhere(ctx, matching)
 	}
 	for more := true; more && err == nil; err = cmp.Or(err, ctx.Err()) {

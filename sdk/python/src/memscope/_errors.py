@@ -44,7 +44,7 @@ class ConflictError(MemscopeError):
 
 
 class ThrottledError(MemscopeError):
-    """429: the scope is past its rate."""
+    """429: the scope is past its rate, or the server is full."""
 
 
 class UnavailableError(MemscopeError):

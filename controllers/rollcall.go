@@ -22,9 +22,9 @@ import (
 // outageLooks is how many times in a resync period a Weaviate that is down is asked again.
 const outageLooks = 10
 
-// census stands in for the watch that Weaviate lacks. It lists all tenants in one call, and starts a pass over each
+// rollCall stands in for the watch that Weaviate lacks. It lists all tenants in one call, and starts a pass over each
 // scope that is no longer as its last pass left it. No pass acts on the list, which may be old by then.
-type census struct {
+type rollCall struct {
 	tenants   Tenants
 	scopes    client.Reader
 	authority *authority
@@ -48,8 +48,8 @@ type sight struct {
 	authority int
 }
 
-// register has the leader take the census, and returns the source of its passes.
-func (c *census) register(mgr manager.Manager) (source.Source, error) {
+// register has the leader take the roll call, and returns the source of its passes.
+func (c *rollCall) register(mgr manager.Manager) (source.Source, error) {
 	started := make(chan priorityqueue.PriorityQueue[reconcile.Request], 1)
 	passes := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		started <- queue.(priorityqueue.PriorityQueue[reconcile.Request])
@@ -65,7 +65,7 @@ func (c *census) register(mgr manager.Manager) (source.Source, error) {
 	}))
 }
 
-func (c *census) run(ctx context.Context, queue priorityqueue.PriorityQueue[reconcile.Request]) {
+func (c *rollCall) run(ctx context.Context, queue priorityqueue.PriorityQueue[reconcile.Request]) {
 	for {
 		states, err := c.tenants.List(ctx)
 		queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, c.changed(ctx, states, err)...)
@@ -80,7 +80,7 @@ func (c *census) run(ctx context.Context, queue priorityqueue.PriorityQueue[reco
 }
 
 // changed takes the result of a list, and returns the resting scopes that are due a pass.
-func (c *census) changed(ctx context.Context, states map[string]tenant.State, failure error) (due []reconcile.Request) {
+func (c *rollCall) changed(ctx context.Context, states map[string]tenant.State, failure error) (due []reconcile.Request) {
 	var scopes v1alpha1.MemoryScopeList
 	if err := c.scopes.List(ctx, &scopes, client.UnsafeDisableDeepCopy); err != nil || ctx.Err() != nil {
 		return nil // The cache fails only while the operator stops.
@@ -108,8 +108,8 @@ func (c *census) changed(ctx context.Context, states map[string]tenant.State, fa
 	return due
 }
 
-// begin takes a scope out of the census for a pass, and returns what the pass starts from.
-func (c *census) begin(name client.ObjectKey) sight {
+// begin takes a scope out of the roll call for a pass, and returns what the pass starts from.
+func (c *rollCall) begin(name client.ObjectKey) sight {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	delete(c.resting, name)
@@ -117,7 +117,7 @@ func (c *census) begin(name client.ObjectKey) sight {
 }
 
 // rest puts it back, with the state in which the pass has left its tenant.
-func (c *census) rest(scope *v1alpha1.MemoryScope, left sight, state tenant.State) {
+func (c *rollCall) rest(scope *v1alpha1.MemoryScope, left sight, state tenant.State) {
 	left.version, left.tenant = scope.ResourceVersion, state
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/memscope/memscope/internal/pause"
 	"github.com/memscope/memscope/internal/tenant"
 )
 
@@ -40,21 +41,21 @@ type roster struct {
 	changes int
 }
 
-// replicas is what a backend knows of a Weaviate that keeps several copies of each tenant.
-type replicas struct {
+// nodeWatch is what a backend knows of a Weaviate that keeps several copies of each tenant.
+type nodeWatch struct {
 	cluster *tenant.Cluster
 	asking  *semaphore.Weighted
 	latest  atomic.Pointer[roster]
 }
 
-func newReplicas(cluster *tenant.Cluster) *replicas {
-	r := &replicas{cluster: cluster, asking: semaphore.NewWeighted(1)}
+func newNodeWatch(cluster *tenant.Cluster) *nodeWatch {
+	r := &nodeWatch{cluster: cluster, asking: semaphore.NewWeighted(1)}
 	r.latest.Store(&roster{})
 	return r
 }
 
 // since returns a roster that is no older than a moment. Callers who wait together share one request.
-func (r *replicas) since(ctx context.Context, moment time.Time) (*roster, error) {
+func (r *nodeWatch) since(ctx context.Context, moment time.Time) (*roster, error) {
 	if known := r.latest.Load(); !known.asked.Before(moment) {
 		return known, nil
 	}
@@ -86,7 +87,7 @@ func (r *replicas) since(ctx context.Context, moment time.Time) (*roster, error)
 }
 
 // current returns a roster that is recent enough to act on.
-func (r *replicas) current(ctx context.Context) (*roster, error) {
+func (r *nodeWatch) current(ctx context.Context) (*roster, error) {
 	if len(r.latest.Load().Away) > 0 {
 		return r.since(ctx, time.Now().Add(-unsteadyFor))
 	}
@@ -94,7 +95,7 @@ func (r *replicas) current(ctx context.Context) (*roster, error) {
 }
 
 // unchanged is an error unless the nodes are still those with which a call began. A call can wait long on one that is gone.
-func (r *replicas) unchanged(ctx context.Context, began *roster) error {
+func (r *nodeWatch) unchanged(ctx context.Context, began *roster) error {
 	now, err := r.current(ctx)
 	if err == nil && (now.Awaited != began.Awaited || !slices.Equal(now.Away, began.Away)) {
 		return errNodesChanged
@@ -107,7 +108,7 @@ func (r *replicas) unchanged(ctx context.Context, began *roster) error {
 // A search reads one copy, so a change must reach all that serve. Weaviate's ALL means just that, as it leaves out
 // the nodes that its gossip has given up on. Until then ALL fails, and a quorum of three is the two that are left.
 func (b *Backend) level() *pb.ConsistencyLevel {
-	switch r := b.replicas.Load(); {
+	switch r := b.nodes.Load(); {
 	case r == nil:
 		return nil
 	case r.latest.Load().Awaited:
@@ -126,7 +127,7 @@ func (b *Backend) restLevel() string {
 
 // persist runs a request until it gets past the loss of a node. Every request of the store can be repeated.
 func (s *Store) persist(ctx context.Context, request func(context.Context) error) error {
-	r := s.replicas.Load()
+	r := s.nodes.Load()
 	var firstFailure time.Time
 	nodes, err := r.current(ctx)
 	for {
@@ -151,10 +152,8 @@ func (s *Store) persist(ctx context.Context, request func(context.Context) error
 		if waited := failed.Sub(firstFailure); waited > electionTime || min(waited, failed.Sub(r.latest.Load().asked)) > silenceTime {
 			return explain(err)
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, retryPause) != nil {
 			return explain(err)
-		case <-time.After(retryPause):
 		}
 		nodes, err = r.since(ctx, failed)
 	}

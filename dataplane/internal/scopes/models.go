@@ -16,8 +16,8 @@ import (
 // ReadKey returns the provider's key that a scope names. Its errors are faults with the code Unavailable.
 type ReadKey func(context.Context, *v1alpha1.MemoryScope, *v1alpha1.SecretKeyReference) (string, error)
 
-// Embedders holds the models of all scopes. Each local one is loaded once, when a scope first needs it.
-type Embedders struct {
+// Models holds the models of all scopes. Each local one is loaded once, when a scope first needs it.
+type Models struct {
 	chooser  chooser
 	remote   *remote.Pool
 	chats    *chat.Pool
@@ -26,47 +26,47 @@ type Embedders struct {
 	reranker lazy[embed.Reranker]
 }
 
-// NewEmbedders checks the install's settings, and loads nothing yet.
-func NewEmbedders(install Install, files local.Options) (*Embedders, error) {
+// NewModels checks the install's settings, and loads nothing yet.
+func NewModels(install Install, files local.Options) (*Models, error) {
 	chooser, err := newChooser(install)
 	if err != nil {
 		return nil, err
 	}
-	e := &Embedders{
+	m := &Models{
 		chooser: chooser, local: map[string]*lazy[embed.Embedder]{}, chats: chat.NewPool(nil),
 		remote: remote.NewPool(remote.PoolOptions{Timeout: install.Timeout, Concurrency: install.Concurrency}),
 	}
-	e.loader.ctx, e.loader.cancel = context.WithCancel(context.Background())
+	m.loader.ctx, m.loader.cancel = context.WithCancel(context.Background())
 	for _, model := range local.Models() {
 		options := files
 		options.Model = model
-		e.local[model] = &lazy[embed.Embedder]{
-			loader: &e.loader, open: func(ctx context.Context) (embed.Embedder, error) { return local.Open(ctx, options) },
+		m.local[model] = &lazy[embed.Embedder]{
+			loader: &m.loader, open: func(ctx context.Context) (embed.Embedder, error) { return local.Open(ctx, options) },
 		}
 	}
-	e.reranker.loader = &e.loader
-	e.reranker.open = func(ctx context.Context) (embed.Reranker, error) { return local.OpenReranker(ctx, files) }
-	return e, nil
+	m.reranker.loader = &m.loader
+	m.reranker.open = func(ctx context.Context) (embed.Reranker, error) { return local.OpenReranker(ctx, files) }
+	return m, nil
 }
 
 // Close ends the loads that are under way.
-func (e *Embedders) Close() {
-	e.loader.cancel()
-	e.loader.running.Wait()
+func (m *Models) Close() {
+	m.loader.cancel()
+	m.loader.running.Wait()
 }
 
 // embedder returns a scope's embedder, or nil if it uses keywords only. Its calls wait in the scope's own line.
-func (e *Embedders) embedder(ctx context.Context, scope *v1alpha1.MemoryScope, readKey ReadKey, spend func(int64, float64)) (embed.Embedder, error) {
-	model, err := e.model(ctx, scope, readKey, spend)
+func (m *Models) embedder(ctx context.Context, scope *v1alpha1.MemoryScope, readKey ReadKey, spend func(int64, float64)) (embed.Embedder, error) {
+	model, err := m.model(ctx, scope, readKey, spend)
 	if err != nil || model == nil {
 		return nil, err
 	}
 	return fair.Embedder(model, Name(scope)), nil
 }
 
-func (e *Embedders) rerankerOf(scope *v1alpha1.MemoryScope) func(context.Context) (embed.Reranker, error) {
+func (m *Models) rerankerOf(scope *v1alpha1.MemoryScope) func(context.Context) (embed.Reranker, error) {
 	return func(ctx context.Context) (embed.Reranker, error) {
-		model, err := loaded(ctx, &e.reranker, "the reranker")
+		model, err := loaded(ctx, &m.reranker, "the reranker")
 		if err != nil {
 			return nil, err
 		}
@@ -74,13 +74,13 @@ func (e *Embedders) rerankerOf(scope *v1alpha1.MemoryScope) func(context.Context
 	}
 }
 
-func (e *Embedders) model(ctx context.Context, scope *v1alpha1.MemoryScope, readKey ReadKey, spend func(int64, float64)) (embed.Embedder, error) {
-	chosen, err := e.chooser.choose(scope)
+func (m *Models) model(ctx context.Context, scope *v1alpha1.MemoryScope, readKey ReadKey, spend func(int64, float64)) (embed.Embedder, error) {
+	chosen, err := m.chooser.choose(scope)
 	switch {
 	case err != nil:
 		return nil, fault.At(err, "scope %q", Name(scope))
 	case chosen.localModel != "":
-		return loaded(ctx, e.local[chosen.localModel], "the embedding model "+chosen.localModel)
+		return loaded(ctx, m.local[chosen.localModel], "the embedding model "+chosen.localModel)
 	case chosen.remote == nil:
 		return nil, nil
 	}
@@ -90,7 +90,7 @@ func (e *Embedders) model(ctx context.Context, scope *v1alpha1.MemoryScope, read
 			return nil, err
 		}
 	}
-	return e.remote.Embedder(*chosen.remote, spend), nil
+	return m.remote.Embedder(*chosen.remote, spend), nil
 }
 
 func loaded[T any](ctx context.Context, model *lazy[T], name string) (none T, err error) {
@@ -106,30 +106,30 @@ func loaded[T any](ctx context.Context, model *lazy[T], name string) (none T, er
 
 // Preload checks a scope's settings and loads its local models, so that a mistake stops the server's start
 // and not a request. It calls no remote provider, whose outage must stop nothing.
-func (e *Embedders) Preload(ctx context.Context, scope *v1alpha1.MemoryScope) error {
-	chosen, err := e.chooser.choose(scope)
+func (m *Models) Preload(ctx context.Context, scope *v1alpha1.MemoryScope) error {
+	chosen, err := m.chooser.choose(scope)
 	if err == nil && scope.Spec.Chat != nil {
-		_, err = e.chooser.chooseChat(scope)
+		_, err = m.chooser.chooseChat(scope)
 	}
 	if err == nil && chosen.localModel != "" {
-		_, err = e.local[chosen.localModel].await(ctx)
+		_, err = m.local[chosen.localModel].await(ctx)
 	}
 	if err == nil && reranks(scope) {
-		_, err = e.reranker.await(ctx)
+		_, err = m.reranker.await(ctx)
 	}
 	return err
 }
 
 // Warm starts to load the local models of a scope that arrives while the server runs. Its requests report any failure.
-func (e *Embedders) Warm(scope *v1alpha1.MemoryScope) {
+func (m *Models) Warm(scope *v1alpha1.MemoryScope) {
 	if scope.Spec.State == v1alpha1.StateInactive {
 		return
 	}
-	if chosen, err := e.chooser.choose(scope); err == nil && chosen.localModel != "" {
-		e.local[chosen.localModel].start()
+	if chosen, err := m.chooser.choose(scope); err == nil && chosen.localModel != "" {
+		m.local[chosen.localModel].start()
 	}
 	if reranks(scope) {
-		e.reranker.start()
+		m.reranker.start()
 	}
 }
 

@@ -56,7 +56,7 @@ func TestEachScopeWaitsForAModelInALineOfItsOwn(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			ctx, model := t.Context(), &narrow{Places: fair.NewPlaces(1)}
-			e, _ := NewEmbedders(Install{Default: spec{Provider: providerLocal}}, local.Options{})
+			e, _ := NewModels(Install{Default: spec{Provider: providerLocal}}, local.Options{})
 			defer e.Close()
 			e.local[local.DefaultModel].open = func(context.Context) (embed.Embedder, error) { return model, nil }
 			e.reranker.open = func(context.Context) (embed.Reranker, error) { return model, nil }
