@@ -58,6 +58,13 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of requests to memscope fail"
           description: "The data plane logs each as \"request failed\", with its route, scope and cause."
+      - alert: MemscopeOverloaded
+        expr: sum by (namespace, limit) (rate(memscope_overload_refusals_total[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "memscope keeps running out of room for {{ $labels.limit }}"
+          description: "Some callers are refused, and must try again. Add replicas or CPU, or give the busiest scope a quota."
       - alert: MemscopeEmbedderErrors
         expr: sum by (namespace, provider) (rate(memscope_embedder_errors_total[5m])) > 0
         for: 15m

@@ -107,6 +107,21 @@ tests:
               summary: 10% of requests to memscope fail
               description: The data plane logs each as "request failed", with its route, scope and cause.
 
+  - name: refusals that go on are overload, and those of a burst are not
+    interval: 1m
+    input_series:
+      - {series: 'memscope_overload_refusals_total{namespace="ms", limit="requests"}', values: 0+12x20}
+      - {series: 'memscope_overload_refusals_total{namespace="ms", limit="pages"}', values: 0+12x3 36+0x17}
+    alert_rule_test:
+      - {alertname: MemscopeOverloaded, eval_time: 14m}
+      - alertname: MemscopeOverloaded
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ms, limit: requests}
+            exp_annotations:
+              summary: memscope keeps running out of room for requests
+              description: Some callers are refused, and must try again. Add replicas or CPU, or give the busiest scope a quota.
+
   - name: an embedder that stays down leaves the backfill behind, and a brief outage is no news
     interval: 1m
     input_series:
