@@ -11,7 +11,7 @@ import (
 	"github.com/memscope/memscope/test/faults/history"
 )
 
-// readAll reads every session and list, each memory by its id, and by recall each write that had a try fail.
+// readAll reads every session and list, each memory by its id, and by recall each write that had a try fail or lacked the embedder.
 func (w *workload) readAll() {
 	var reading errgroup.Group
 	reading.SetLimit(mostApps)
@@ -20,7 +20,8 @@ func (w *workload) readAll() {
 		if key := [5]string{string(action), of.Scope, of.User, session, target.Text}; !asked[key] {
 			asked[key] = true
 			reading.Go(func() error {
-				w.do(&history.Op{Action: action, Scope: of.Scope, User: of.User, Session: session, Target: target.Text}, target.ID, false)
+				read := history.Op{Action: action, Scope: of.Scope, User: of.User, Session: session, Target: target.Text, Backfilled: true}
+				w.do(&read, target.ID, false)
 				return nil
 			})
 		}
@@ -35,7 +36,7 @@ func (w *workload) readAll() {
 				ask(history.GetMemory, write, "", record)
 			}
 		}
-		if last := write.Records[len(write.Records)-1]; write.Lingers > 0 {
+		if last := write.Records[len(write.Records)-1]; write.Lingers > 0 || write.Degraded {
 			ask(history.RecallWord, write, "", last)
 			ask(history.RecallVector, write, "", last)
 		}

@@ -21,7 +21,7 @@ func (r request) head(length int) string {
 	return fmt.Sprintf("%s %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", r.method, r.target(), length)
 }
 
-// stall sends some text on a new connection, reads nothing for a while, and reports whether the server has closed it by then.
+// stall sends some text on a new connection, reads nothing for a while, and reports whether the server has cut it off by then.
 func (s server) stall(t *testing.T, text string, while time.Duration) bool {
 	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", s.address)
 	if err != nil {
@@ -32,8 +32,9 @@ func (s server) stall(t *testing.T, text string, while time.Duration) bool {
 	_ = conn.SetDeadline(time.Now().Add(while + 45*time.Second))
 	_, _ = io.WriteString(conn, text) // The server may have closed it already.
 	time.Sleep(while)
-	_, err = io.Copy(io.Discard, conn)
-	return !errors.Is(err, os.ErrDeadlineExceeded)
+	read, err := io.Copy(io.Discard, conn)
+	// A server that had waited would now send the whole page, and then close the connection too.
+	return !errors.Is(err, os.ErrDeadlineExceeded) && read < int64(stockMessages*len(blankMessage))
 }
 
 func TestSlowCallersAreCutOffInBoundedMemoryWhileOthersAreServed(t *testing.T) {
@@ -54,7 +55,7 @@ func TestSlowCallersAreCutOffInBoundedMemoryWhileOthersAreServed(t *testing.T) {
 	} {
 		t.Run(slow.name, func(t *testing.T) {
 			s, page := serve(t, "SQLite", "none"), request{"GET", "0/sessions/stock/messages?limit=1000", ""}
-			s.expect(t, write(0, "stock", `{"messages": [`+strings.Repeat(blankMessage+",", 14)+blankMessage+`]}`), served)
+			s.expect(t, write(0, "stock", `{"messages": [`+strings.Repeat(blankMessage+",", stockMessages-1)+blankMessage+`]}`), served)
 			var (
 				stalling sync.WaitGroup
 				left     atomic.Int64
@@ -77,6 +78,8 @@ func TestSlowCallersAreCutOffInBoundedMemoryWhileOthersAreServed(t *testing.T) {
 		})
 	}
 }
+
+const stockMessages = 15
 
 var blankMessage = `{"role": "user", "content": "x", "metadata": {"filler": "` + strings.Repeat("-", 1_000_000) + `"}}`
 

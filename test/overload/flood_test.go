@@ -101,6 +101,9 @@ func (f flood) run(t *testing.T, s server) {
 	if load.outcomes[served] == 0 || load.outcomes[shed] == 0 || load.outcomes[served]+load.outcomes[shed] < load.sent {
 		t.Errorf("the flood's outcomes are %v; want some served, and the rest shed", load.outcomes)
 	}
+	if offered := float64(load.sent) / f.period.Seconds() / capacity; offered < 8 {
+		t.Errorf("only %.1f times the capacity was offered", offered)
+	}
 	if bystander.outcomes[served] < bystander.sent {
 		t.Errorf("another scope's outcomes are %v", bystander.outcomes)
 	}

@@ -27,6 +27,7 @@ func inBank(op *Op)                         { op.Scope = "bank" }
 func onFriday(op *Op)                       { op.Session = "friday" }
 func old(op *Op)                            { op.Old = true }
 func degraded(op *Op)                       { op.Degraded = true }
+func backfilled(op *Op)                     { op.Backfilled = true }
 
 func TestEachHarmIsFoundAndNoRaceIsTakenForOne(t *testing.T) {
 	ab, m := op(Append, 10, "a b"), op(Remember, 10, "m")
@@ -49,6 +50,7 @@ func TestEachHarmIsFoundAndNoRaceIsTakenForOne(t *testing.T) {
 		"recall misses a word":                         {[]*Op{ab, op(RecallWord, 20, "b", about("a"), degraded)}, Lost},
 		"recall misses a vector":                       {[]*Op{ab, op(RecallVector, 20, "", about("a"))}, Lost},
 		"recall misses a vector that is still to come": {[]*Op{op(Append, 10, "a", degraded), op(RecallVector, 20, "", about("a"))}, ""},
+		"it misses that vector after the backfill":     {[]*Op{op(Append, 10, "a", degraded), op(RecallVector, 20, "", about("a"), backfilled)}, Lost},
 		"a list lacks a session":                       {[]*Op{ab, op(ListSessions, 20, "")}, Lost},
 		"a list lacks a session that is being written": {[]*Op{ab, op(Append, 20, "c"), op(ListSessions, 20, "")}, ""},
 		"a read overlaps a delete":                     {[]*Op{ab, op(DeleteSession, 21, ""), history(20, "b")}, ""},

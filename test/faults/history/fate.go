@@ -114,7 +114,10 @@ func (all fates) coveredBy(read *Op) []*fate {
 		return all.memories[owner{read.Scope, read.User, ""}]
 	}
 	f := all.byText[read.Target]
-	if f == nil || f.write.Scope != read.Scope || f.User != read.User || (read.Action == RecallVector && (read.Degraded || f.write.Degraded)) {
+	if f == nil || f.write.Scope != read.Scope || f.User != read.User {
+		return nil
+	}
+	if read.Action == RecallVector && (read.Degraded || (f.write.Degraded && !read.Backfilled)) {
 		return nil
 	}
 	return []*fate{f}

@@ -53,6 +53,8 @@ type Op struct {
 	Old bool
 	// Degraded marks a reply that went without the embedder.
 	Degraded bool
+	// Backfilled marks a read made once no vector was pending any more.
+	Backfilled bool
 	// Start is before the first try, and End after the acknowledgement, or Never if the app gave up.
 	Start, End time.Duration
 	// Lingers is until when a try that failed may still take effect, and zero if there was none.
