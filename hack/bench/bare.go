@@ -25,8 +25,8 @@ type bare struct {
 	tenant string
 }
 
-// openBare creates the collection.
-func openBare(ctx context.Context, server *localstack.Weaviate) (*tenant.Cluster, error) {
+// openBare creates the collection and its tenants. Creating those on demand would cost every batch a Raft write.
+func openBare(ctx context.Context, server *localstack.Weaviate, tenants []string) (*tenant.Cluster, error) {
 	cluster, err := tenant.Connect(tenant.Config{URL: server.URL, GRPC: server.GRPC, APIKey: server.APIKey})
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func openBare(ctx context.Context, server *localstack.Weaviate) (*tenant.Cluster
 		return object{"name": name, "dataType": []string{"text"}, "tokenization": "field", "indexSearchable": false}
 	}
 	collection := object{
-		"class": bareCollection, "multiTenancyConfig": object{"enabled": true, "autoTenantCreation": true},
+		"class": bareCollection, "multiTenancyConfig": object{"enabled": true},
 		"vectorConfig": object{tenant.Vector: tenant.VectorIndex()},
 		"properties": []object{
 			{"name": "content", "dataType": []string{"text"}, "indexFilterable": false},
@@ -44,8 +44,15 @@ func openBare(ctx context.Context, server *localstack.Weaviate) (*tenant.Cluster
 			id("message_id"), id("session_id"), id("user_id"), id("role"),
 		},
 	}
-	reply, err := cluster.REST.RunREST(ctx, "/schema", http.MethodPost, collection)
-	if err = except.CheckResponseDataErrorAndStatusCode(reply, err, http.StatusOK); err != nil {
+	create := func(path string, body any) error {
+		reply, err := cluster.REST.RunREST(ctx, path, http.MethodPost, body)
+		return except.CheckResponseDataErrorAndStatusCode(reply, err, http.StatusOK)
+	}
+	err = create("/schema", collection)
+	for _, name := range tenants {
+		err = errors.Join(err, create("/schema/"+bareCollection+"/tenants", []object{{"name": name}}))
+	}
+	if err != nil {
 		return nil, errors.Join(err, cluster.Close())
 	}
 	return cluster, nil

@@ -20,7 +20,8 @@ func growthOn(store string) func(context.Context, *bench) ([]row, error) {
 			store: store, large: sized{s, corpusOf(b.size(1_000_000)), "large"}, small: sized{s, corpusOf(b.size(100_000)), "small"},
 		}
 		for _, stage := range []func(context.Context) ([]row, error){
-			g.whole("Import", sized.importAll), g.requests, g.whole("Export", sized.exportAll), g.whole("Prune", sized.pruneAll),
+			g.whole("import", sized.importAll, (*server).settle), g.requests,
+			g.whole("export", sized.exportAll, (*server).rest), g.whole("prune", sized.pruneAll, (*server).settle),
 		} {
 			taken, err := stage(ctx)
 			if err != nil {
@@ -56,7 +57,7 @@ func (g growth) requests(ctx context.Context) (rows []row, _ error) {
 		name string
 		send func(sized, context.Context, int) (time.Duration, error)
 	}{
-		{"reading the last 20", sized.readLast}, {"listing 20 sessions", sized.listSessions},
+		{"reading the last 20", sized.readLast}, {"listing 20 sessions", sized.listSessions}, {"listing one user's sessions", sized.listOwnSessions},
 		{"one user's recall", sized.recallOne}, {"appending a message", sized.appendOne},
 	} {
 		large, small, err := inTurns(each,
@@ -79,6 +80,10 @@ func (s sized) readLast(ctx context.Context, n int) (time.Duration, error) {
 
 func (s sized) listSessions(ctx context.Context, _ int) (time.Duration, error) {
 	return s.call(ctx, http.MethodGet, s.scope+"/sessions?limit=20", nil, "sessions", 20)
+}
+
+func (s sized) listOwnSessions(ctx context.Context, n int) (time.Duration, error) {
+	return s.call(ctx, http.MethodGet, s.scope+"/sessions?limit=20&user_id="+s.userOf(s.scattered(n)), nil, "sessions", sessionsPerUser)
 }
 
 func (s sized) recallOne(ctx context.Context, n int) (time.Duration, error) {

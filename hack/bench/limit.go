@@ -24,7 +24,7 @@ func besideBare(sizes [2]int, take func(ctx context.Context, l limit, second boo
 			return nil, err
 		}
 		defer s.stop()
-		cluster, err := openBare(ctx, s.weaviate)
+		cluster, err := openBare(ctx, s.weaviate, scopes)
 		if err != nil {
 			return nil, err
 		}
@@ -40,28 +40,37 @@ func besideBare(sizes [2]int, take func(ctx context.Context, l limit, second boo
 	}
 }
 
+// measureIngest has each side write alone. In turns, memscope's summaries would slow the bare side too.
 func measureIngest(ctx context.Context, l limit, second bool) ([]row, error) {
 	batch := messagesPerSession
 	if second {
 		batch = 1000
+		if err := l.settle(ctx); err != nil {
+			return nil, err
+		}
 	}
-	ours, bare, err := l.load(ctx, batch)
+	ours, bare := l.writers(ctx, batch)
+	bareTook, err := alone(l.messages()/batch, bare)
+	if err != nil {
+		return nil, err
+	}
+	took, err := alone(l.messages()/batch, ours)
 	return []row{{
 		Measure: fmt.Sprintf("Ingest in batches of %s, beside a bare batch", count(batch)), Unit: "a second",
-		Ours: float64(l.messages()) / ours.total().Seconds(), Baseline: float64(l.messages()) / bare.total().Seconds(), Target: atLeast(0.8),
+		Ours: took.rate(l.messages()), Baseline: bareTook.rate(l.messages()), Target: atLeast(0.8),
 	}}, err
 }
 
-// load writes each batch to a new session.
-func (l limit) load(ctx context.Context, batch int) (ours, bare timings, _ error) {
-	return inTurns(l.messages()/batch,
-		l.withoutEmbedding(ctx, func(n int) (time.Duration, error) { return l.append(ctx, l.scope, l.sessionOfLength(n, batch)) }),
-		func(n int) (time.Duration, error) { return l.bare.append(ctx, l.sessionOfLength(n, batch)) })
+// writers write each batch to a new session.
+func (l limit) writers(ctx context.Context, batch int) (ours, bare step) {
+	return l.withoutEmbedding(ctx, func(n int) (time.Duration, error) { return l.append(ctx, l.scope, l.sessionOfLength(n, batch)) }),
+		func(n int) (time.Duration, error) { return l.bare.append(ctx, l.sessionOfLength(n, batch)) }
 }
 
 func measureRecall(ctx context.Context, l limit, _ bool) ([]row, error) {
 	const fresh, settled = 100, 1000
-	if _, _, err := l.load(ctx, messagesPerSession); err != nil {
+	ours, bare := l.writers(ctx, messagesPerSession)
+	if _, _, err := inTurns(l.sessions(), ours, bare); err != nil {
 		return nil, err
 	}
 	early, err := l.ask(ctx, "just after the load", 0, fresh)

@@ -23,7 +23,7 @@ func measureEmbedding(ctx context.Context, b *bench) (rows []row, _ error) {
 	}
 	var figures []struct {
 		Load, Runtime string
-		Wall          float64
+		Wall, Error   float64
 	}
 	if err := json.Unmarshal(output, &figures); err != nil {
 		return nil, err
@@ -31,6 +31,9 @@ func measureEmbedding(ctx context.Context, b *bench) (rows []row, _ error) {
 	// Ours comes first for each load.
 	for ; len(figures) >= 2; figures = figures[2:] {
 		ours, theirs := figures[0], figures[1]
+		if ours.Error > 1e-4 {
+			return nil, fmt.Errorf("for %s, the vectors differ from those of %s by %g", ours.Load, theirs.Runtime, ours.Error)
+		}
 		rows = append(rows, row{
 			Measure: fmt.Sprintf("Embedding, %s, beside %s", ours.Load, theirs.Runtime), Unit: "a second",
 			Ours: 1000 / ours.Wall, Baseline: 1000 / theirs.Wall, Target: atLeast(1),
@@ -109,10 +112,9 @@ func besideMem0(ctx context.Context, s *server, peer mem0, c corpus) ([]row, err
 	if err != nil {
 		return nil, err
 	}
-	rate := func(items int, taken timings) float64 { return float64(items) / taken.total().Seconds() }
 	ingest := row{
 		Measure: fmt.Sprintf("Ingest of %s, standalone, beside Mem0", count(c.messages())), Unit: "a second",
-		Ours: rate(c.messages(), ours), Baseline: rate(c.messages(), theirs), Target: atLeast(5),
+		Ours: ours.rate(c.messages()), Baseline: theirs.rate(c.messages()), Target: atLeast(5),
 	}
 	ours, theirs, err = inTurns(queries, func(n int) (time.Duration, error) {
 		query, _ := c.question(n)
@@ -123,6 +125,6 @@ func besideMem0(ctx context.Context, s *server, peer mem0, c corpus) ([]row, err
 	})
 	return []row{ingest, {
 		Measure: fmt.Sprintf("Recall among %s, standalone, beside Mem0", count(c.messages())), Unit: "a second",
-		Ours: rate(queries, ours), Baseline: rate(queries, theirs), Target: atLeast(3),
+		Ours: ours.rate(queries), Baseline: theirs.rate(queries), Target: atLeast(3),
 	}}, err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -29,8 +30,8 @@ const (
 	hibernatingPerNamespace = 5000
 	// summaryWait is longer than a session rests before it is summarised.
 	summaryWait = 15 * time.Second
-	// idleWindow holds three of the operator's resync periods. It is read in slices that are too short for a log to come and go.
-	idleWindow, idleSlice = time.Minute, 5 * time.Second
+	// quietWindow holds three of the operator's resync periods. It is read in slices that are too short for a log to come and go.
+	quietWindow, quietSlice = time.Minute, 5 * time.Second
 )
 
 // crowd is a cluster with many scopes, of which few are in use.
@@ -39,9 +40,9 @@ type crowd struct {
 	stack       *kube.Stack
 	operatorURL string
 	logs        objectLogs
-	// active stay loaded, and drowsy have an idleAfter. Both hold messages.
-	active, drowsy []*v1alpha1.MemoryScope
-	total          int
+	// active stay loaded, and idle have an idleAfter. Both hold messages.
+	active, idle []*v1alpha1.MemoryScope
+	total        int
 }
 
 func measureScopes(ctx context.Context, b *bench) (rows []row, _ error) {
@@ -66,7 +67,7 @@ func measureScopes(ctx context.Context, b *bench) (rows []row, _ error) {
 	if err := c.populate(ctx, b.size(10_000), b.size(500), b.size(50)); err != nil {
 		return nil, err
 	}
-	for _, take := range []func(context.Context) ([]row, error){c.whileIdle, c.memory("at its peak"), c.restart, c.wakeUps, c.memory("at its peak after a restart")} {
+	for _, take := range []func(context.Context) ([]row, error){c.whileQuiet, c.memory("at its peak"), c.restart, c.wakeUps, c.memory("at its peak after a restart")} {
 		taken, err := take(ctx)
 		if err != nil {
 			return nil, err
@@ -79,9 +80,9 @@ func measureScopes(ctx context.Context, b *bench) (rows []row, _ error) {
 	return rows, nil
 }
 
-func (c *crowd) populate(ctx context.Context, total, active, drowsy int) (err error) {
-	for c.total < total-active-drowsy {
-		n := min(hibernatingPerNamespace, total-active-drowsy-c.total)
+func (c *crowd) populate(ctx context.Context, total, active, idle int) (err error) {
+	for c.total < total-active-idle {
+		n := min(hibernatingPerNamespace, total-active-idle-c.total)
 		if _, err := c.add(ctx, fmt.Sprint("hibernating-", c.total), n, v1alpha1.MemoryScopeSpec{State: v1alpha1.StateInactive}); err != nil {
 			return err
 		}
@@ -89,10 +90,10 @@ func (c *crowd) populate(ctx context.Context, total, active, drowsy int) (err er
 	if c.active, err = c.add(ctx, "active", active, v1alpha1.MemoryScopeSpec{}); err != nil {
 		return err
 	}
-	if c.drowsy, err = c.add(ctx, "drowsy", drowsy, v1alpha1.MemoryScopeSpec{IdleAfter: "20s"}); err != nil {
+	if c.idle, err = c.add(ctx, "idle", idle, v1alpha1.MemoryScopeSpec{IdleAfter: "20s"}); err != nil {
 		return err
 	}
-	if err := eachScope(ctx, slices.Concat(c.active, c.drowsy), appliers, c.fill); err != nil {
+	if err := eachScope(ctx, slices.Concat(c.active, c.idle), appliers, c.fill); err != nil {
 		return err
 	}
 	for _, scope := range c.active {
@@ -100,7 +101,7 @@ func (c *crowd) populate(ctx context.Context, total, active, drowsy int) (err er
 			return err
 		}
 	}
-	return eachScope(ctx, c.drowsy, 1, func(ctx context.Context, scope *v1alpha1.MemoryScope) error { return c.awaitReason(ctx, scope, "Idle") })
+	return eachScope(ctx, c.idle, 1, func(ctx context.Context, scope *v1alpha1.MemoryScope) error { return c.awaitReason(ctx, scope, "Idle") })
 }
 
 // add makes a namespace of Ready scopes, with one policy for them all.
@@ -121,8 +122,8 @@ func (c *crowd) add(ctx context.Context, namespace string, n int, spec v1alpha1.
 	return scopes, err
 }
 
-// whileIdle goes by the servers' own counts, from when the last summary is stored.
-func (c *crowd) whileIdle(ctx context.Context) ([]row, error) {
+// whileQuiet goes by the servers' own counts, from when the last summary is stored.
+func (c *crowd) whileQuiet(ctx context.Context) ([]row, error) {
 	if bytes, err := c.logs.grown(); err != nil || bytes == 0 {
 		return nil, cmp.Or(err, errors.New("no write-ahead log is found just after the writes, so none would show a write later"))
 	}
@@ -142,8 +143,8 @@ func (c *crowd) whileIdle(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	began, logged := time.Now(), int64(0)
-	for time.Since(began) < idleWindow {
-		err := pause.For(ctx, idleSlice)
+	for time.Since(began) < quietWindow {
+		err := pause.For(ctx, quietSlice)
 		bytes, walkErr := c.logs.grown()
 		if err := errors.Join(err, walkErr); err != nil {
 			return nil, err
@@ -158,10 +159,10 @@ func (c *crowd) whileIdle(ctx context.Context) ([]row, error) {
 	}
 	made := after.since(before)
 	if len(made.api) > 0 {
-		log.Printf("scopes: the idle cluster made the API writes %v", made.api)
+		log.Printf("scopes: the quiet cluster made the API writes %v", made.api)
 	}
 	rows := []row{
-		{Measure: "API writes in an idle minute, leases apart", Ours: made.apiWrites(), Unit: "writes", Target: atMost(0)},
+		{Measure: "API writes in a quiet minute, leases apart", Ours: made.apiWrites(), Unit: "writes", Target: atMost(0)},
 		{Measure: "renewals of leases in that minute, the API server's own included", Ours: made.leases, Unit: "writes"},
 		{Measure: "changes to Weaviate's tenants in that minute", Ours: made.raft, Unit: "writes", Target: atMost(0)},
 		{Measure: "objects written to Weaviate in that minute", Ours: float64(logged), Unit: "bytes", Target: atMost(0)},
@@ -233,7 +234,13 @@ func (c *crowd) restart(ctx context.Context) ([]row, error) {
 	}
 	after, err := c.countWrites(ctx)
 	made := after.since(before)
-	// A new leader announces itself with Events, and the stack asks for two tokens.
 	log.Printf("scopes: the restart made the API writes %v", made.api)
-	return []row{{Measure: "a restart of both, until every scope is checked", Ours: took.Seconds(), Unit: "s"}}, err
+	// A new leader announces itself with Events, and the stack asks for two tokens.
+	maps.DeleteFunc(made.api, func(request string, _ float64) bool {
+		return strings.HasSuffix(request, " events") || strings.HasSuffix(request, "/token")
+	})
+	return []row{
+		{Measure: "a restart of both, until every scope is checked", Ours: took.Seconds(), Unit: "s"},
+		{Measure: "changes to objects and tenants in that restart", Ours: made.apiWrites() + made.raft, Unit: "writes", Target: atMost(0)},
+	}, err
 }

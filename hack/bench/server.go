@@ -106,15 +106,15 @@ func (s *server) stop() {
 
 // stream sends a request to a route under /v1/scopes/bench, and copies the reply.
 func (s *server) stream(ctx context.Context, method, route string, body io.Reader, reply io.Writer) error {
-	return fetch(ctx, method, s.url+"/v1/scopes/bench/"+route, body, reply)
+	return fetch(ctx, http.DefaultClient, method, s.url+"/v1/scopes/bench/"+route, body, reply)
 }
 
-func fetch(ctx context.Context, method, url string, body io.Reader, reply io.Writer) error {
+func fetch(ctx context.Context, client *http.Client, method, url string, body io.Reader, reply io.Writer) error {
 	request, err := http.NewRequestWithContext(ctx, method, url, body)
 	if err != nil {
 		return err
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}
@@ -125,6 +125,13 @@ func fetch(ctx context.Context, method, url string, body io.Reader, reply io.Wri
 	}
 	_, err = io.Copy(reply, response.Body)
 	return err
+}
+
+// scrape returns a server's metrics as text.
+func scrape(ctx context.Context, client *http.Client, server string) (string, error) {
+	var page strings.Builder
+	err := fetch(ctx, client, http.MethodGet, server+"/metrics", nil, &page)
+	return page.String(), err
 }
 
 // call times a request, from encoding its body to the last byte of its reply, which must hold a list of some length.
@@ -165,11 +172,11 @@ func (s *server) recall(ctx context.Context, scope, query, user string) (time.Du
 
 // embedding returns how long the server has waited for its model since it started.
 func (s *server) embedding(ctx context.Context) (waited time.Duration, _ error) {
-	var metrics strings.Builder
-	if err := fetch(ctx, http.MethodGet, s.url+"/metrics", nil, &metrics); err != nil {
+	metrics, err := scrape(ctx, http.DefaultClient, s.url)
+	if err != nil {
 		return 0, err
 	}
-	for line := range strings.Lines(metrics.String()) {
+	for line := range strings.Lines(metrics) {
 		if strings.HasPrefix(line, "memscope_embedder_call_duration_seconds_sum") {
 			seconds, err := strconv.ParseFloat(strings.Fields(line)[1], 64)
 			if err != nil {

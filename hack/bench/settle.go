@@ -13,7 +13,7 @@ const weaviateFlush = 70 * time.Second
 
 // settle waits until memscope has stored its summaries, and Weaviate has flushed them and merged its segments.
 func (s *server) settle(ctx context.Context) error {
-	if err := awaitRest(ctx, s.Usage); err != nil || s.weaviate == nil {
+	if err := s.rest(ctx); err != nil || s.weaviate == nil {
 		return err
 	}
 	if err := pause.For(ctx, weaviateFlush); err != nil {
@@ -21,6 +21,9 @@ func (s *server) settle(ctx context.Context) error {
 	}
 	return awaitRest(ctx, s.weaviate.Usage)
 }
+
+// rest waits for memscope alone.
+func (s *server) rest(ctx context.Context) error { return awaitRest(ctx, s.Usage) }
 
 // awaitRest returns once a process has all but idled for some seconds.
 func awaitRest(ctx context.Context, read func() (localstack.Usage, error)) error {

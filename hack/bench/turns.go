@@ -26,14 +26,27 @@ func inTurns(count int, ours, baseline step) (_, _ timings, _ error) {
 	return taken[0], taken[1], nil
 }
 
+func alone(count int, side step) (taken timings, _ error) {
+	for n := range count {
+		took, err := side(n)
+		if err != nil {
+			return nil, err
+		}
+		taken = append(taken, took)
+	}
+	return taken, nil
+}
+
 // percentile is in milliseconds.
 func (t timings) percentile(p int) float64 {
 	return slices.Sorted(slices.Values(t))[(len(t)*p-1)/100].Seconds() * 1000
 }
 
-func (t timings) total() (sum time.Duration) {
+// rate returns how many of some items were done in a second.
+func (t timings) rate(items int) float64 {
+	var total time.Duration
 	for _, took := range t {
-		sum += took
+		total += took
 	}
-	return sum
+	return float64(items) / total.Seconds()
 }

@@ -49,7 +49,7 @@ func (c *crowd) fill(ctx context.Context, scope *v1alpha1.MemoryScope) error {
 
 // wakeUps wakes scopes one at a time, and times each until a recall has found its messages.
 func (c *crowd) wakeUps(ctx context.Context) (rows []row, _ error) {
-	sleepers := c.active[:len(c.drowsy)]
+	sleepers := c.active[:len(c.idle)]
 	if err := eachScope(ctx, sleepers, appliers, func(ctx context.Context, scope *v1alpha1.MemoryScope) error {
 		return errors.Join(c.setState(ctx, scope, v1alpha1.StateInactive), c.awaitReason(ctx, scope, "Hibernating"))
 	}); err != nil {
@@ -58,7 +58,7 @@ func (c *crowd) wakeUps(ctx context.Context) (rows []row, _ error) {
 	for _, way := range []struct {
 		name   string
 		scopes []*v1alpha1.MemoryScope
-	}{{"from setting spec.state to Active until a recall answers", sleepers}, {"an idle scope's first recall", c.drowsy}} {
+	}{{"from setting spec.state to Active until a recall answers", sleepers}, {"an idle scope's first recall", c.idle}} {
 		var taken timings
 		for _, scope := range way.scopes {
 			took, err := c.wakeUp(ctx, scope)

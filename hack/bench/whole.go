@@ -16,8 +16,8 @@ import (
 )
 
 // whole measures an operation on all of a scope, each time in a new process and from rest.
-// Linear time is the same time for each message, and flat memory the same peak.
-func (g growth) whole(name string, operation func(sized, context.Context) error) func(context.Context) ([]row, error) {
+// Linear time is the same time for each message, and flat memory the same peak, which takes in the summaries that follow an import.
+func (g growth) whole(name string, operation func(sized, context.Context) error, rest func(*server, context.Context) error) func(context.Context) ([]row, error) {
 	return func(ctx context.Context) ([]row, error) {
 		var micros, peak [2]float64
 		for i, s := range []sized{g.small, g.large} {
@@ -29,15 +29,14 @@ func (g growth) whole(name string, operation func(sized, context.Context) error)
 				return nil, err
 			}
 			micros[i] = float64(time.Since(began).Microseconds()) / float64(s.messages())
-			usage, err := s.Usage()
-			if err == nil && name != "Export" {
-				err = s.settle(ctx)
+			if err := rest(s.server, ctx); err != nil {
+				return nil, err
 			}
+			usage, err := s.Usage()
 			if peak[i] = usage.Peak; err != nil {
 				return nil, err
 			}
 		}
-		name = strings.ToLower(name)
 		return []row{
 			{Measure: g.name(name + ", for each message"), Ours: micros[1], Baseline: micros[0], Unit: "µs", Target: atMost(1.5)},
 			{Measure: g.name(name + ", peak memory"), Ours: peak[1], Baseline: peak[0], Unit: "MiB", Target: atMost(1.5)},

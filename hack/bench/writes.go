@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"path/filepath"
@@ -130,22 +129,4 @@ func (l *objectLogs) grown() (bytes int64, _ error) {
 	})
 	l.sizes = sizes
 	return bytes, err
-}
-
-// scrape returns a server's metrics as text.
-func scrape(ctx context.Context, client *http.Client, server string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, server+"/metrics", nil)
-	if err != nil {
-		return "", err
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("GET %s: %s", request.URL, response.Status)
-	}
-	page, err := io.ReadAll(response.Body)
-	return string(page), err
 }
