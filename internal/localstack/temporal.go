@@ -20,7 +20,7 @@ func StartTemporal(ctx context.Context, dir string) (*Temporal, error) {
 	if err != nil {
 		return nil, err
 	}
-	ports, err := portsInARow(ctx, 2)
+	ports, err := FreePorts(ctx, 2)
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func StartWeaviateCluster(ctx context.Context, dirs ...string) ([]*Weaviate, err
 	if err != nil {
 		return nil, err
 	}
-	free, err := portsInARow(ctx, portsPerNode*len(dirs))
+	free, err := FreePorts(ctx, portsPerNode*len(dirs))
 	if err != nil {
 		return nil, err
 	}
