@@ -48,8 +48,8 @@ func (r *recallRun) readWhole(ctx context.Context) (bool, error) {
 	// Without the rest of the filter, or each new one would cost a read that falls short.
 	named := r.matching.Tightened()
 	key := digest(fmt.Appendf(nil, "%q %q %q %q %q", r.settings.Name, named.Kinds, named.User, named.Agent, named.Sessions))
-	for passed, _ := r.service.sizes.get(key); passed < most; {
-		limit := min(most, max(firstRead, 2*passed))
+	for passed, _ := r.service.sizes.get(key); nextRead(passed, most) > 0; {
+		limit := nextRead(passed, most)
 		page, err := r.store.List(ctx, store.Query{Filter: r.matching, Limit: limit, Vectors: true})
 		if err != nil {
 			return false, err
@@ -64,6 +64,15 @@ func (r *recallRun) readWhole(ctx context.Context) (bool, error) {
 		r.service.sizes.entries().Add(key, passed, selectionSizeLife)
 	}
 	return false, nil
+}
+
+// nextRead returns how many records to ask for where there are known to be more than passed, or 0 to search.
+// A read little longer than the last would most likely fall short too, and in a growing scope would do so again and again.
+func nextRead(passed, most int) int {
+	if passed >= most-most/4 {
+		return 0
+	}
+	return min(most, max(firstRead, 2*passed))
 }
 
 func (s *Scope) searchCost(ctx context.Context) (int, error) {

@@ -44,7 +44,7 @@ func (b Backend) searched() Backend {
 func aSearchCostsMoreInALargerScope(t *testing.T, backend Backend) {
 	records := backend.Open(t)
 	before := must(records.SearchCost(t.Context()))(t)
-	say(t, replica(records, keywordsOnly), "s", "", nil, numbered("tea ", 250)...)
+	say(t, replica(records, keywordsOnly), "s", "", nil, numbered("tea ", 400)...)
 	if after := must(records.SearchCost(t.Context()))(t); before <= 0 || after <= before {
 		t.Errorf("the cost went from %d to %d", before, after)
 	}

@@ -50,7 +50,7 @@ func (s *Store) Search(ctx context.Context, search store.Search) ([]store.Entry,
 // SearchCost grows with the scope: without its cache, the vector index walks past every vector between a filter's first and last.
 func (s *Store) SearchCost(ctx context.Context) (int, error) {
 	all, err := s.aggregateWhere(ctx, nil, field("meta", "count"))
-	return 700 + int(all.Meta.Count)/50, err
+	return 400 + int(all.Meta.Count)/400, err
 }
 
 // matchTerms returns the best matches by BM25.
