@@ -50,23 +50,46 @@ func (g growth) name(what string) string {
 	return fmt.Sprintf("%s: %s, %s beside %s", g.store, what, count(g.large.messages()), count(g.small.messages()))
 }
 
+// request sends the nth of some like requests to a scope, and returns its time.
+type request func(sized, context.Context, int) (time.Duration, error)
+
+const requestsEach = 200
+
+// repeated times a read whose files the kernel has just cached, which tells the cost of the disk from that of the work.
+// It asks for other records than the plain read does.
+func repeated(read request) request {
+	return func(s sized, ctx context.Context, n int) (time.Duration, error) {
+		if _, err := read(s, ctx, requestsEach+n); err != nil {
+			return 0, err
+		}
+		return read(s, ctx, requestsEach+n)
+	}
+}
+
 // requests times what an app does all day. Writing comes last, since it sets off work in the background.
 func (g growth) requests(ctx context.Context) (rows []row, _ error) {
-	const each = 200
-	for _, request := range []struct {
-		name string
-		send func(sized, context.Context, int) (time.Duration, error)
+	flat := atMost(1.5)
+	for _, r := range []struct {
+		name   string
+		send   request
+		target *target
 	}{
-		{"reading the last 20", sized.readLast}, {"listing 20 sessions", sized.listSessions}, {"listing one user's sessions", sized.listOwnSessions},
-		{"one user's recall", sized.recallOne}, {"appending a message", sized.appendOne},
+		{"reading the last 20", sized.readLast, flat},
+		{"reading the last 20 again", repeated(sized.readLast), nil},
+		{"listing 20 sessions", sized.listSessions, flat},
+		{"listing one user's sessions", sized.listOwnSessions, flat},
+		{"listing one user's sessions again", repeated(sized.listOwnSessions), nil},
+		{"one user's recall", sized.recallOne, flat},
+		{"one user's recall again", repeated(sized.recallOne), nil},
+		{"appending a message", sized.appendOne, flat},
 	} {
-		large, small, err := inTurns(each,
-			func(n int) (time.Duration, error) { return request.send(g.large, ctx, n) },
-			func(n int) (time.Duration, error) { return request.send(g.small, ctx, n) })
+		large, small, err := inTurns(requestsEach,
+			func(n int) (time.Duration, error) { return r.send(g.large, ctx, n) },
+			func(n int) (time.Duration, error) { return r.send(g.small, ctx, n) })
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, row{Measure: g.name(request.name), Ours: large.percentile(50), Baseline: small.percentile(50), Unit: "ms", Target: atMost(1.5)})
+		rows = append(rows, row{Measure: g.name(r.name), Ours: large.percentile(50), Baseline: small.percentile(50), Unit: "ms", Target: r.target})
 	}
 	return rows, nil
 }
