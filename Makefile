@@ -101,7 +101,7 @@ test-dist: $(filter-out bin/weaviate,$(SERVERS)) bin/helm bin/isolate ## Test th
 	CGO_ENABLED=0 go -C hack/ship test -count=1 -timeout 30m .
 	CGO_ENABLED=0 go test -tags release -count=1 -timeout 30m -exec '"$(CURDIR)/bin/isolate"' ./test/e2e ./test/samples -run '^TestRelease' $(ARGS)
 
-bench: build $(SERVERS) bin/isolate bin/bench bin/uv ## Measure speed and scale, in about two hours; ARGS='-only NAME -scale 0.1' takes less
+bench: build $(SERVERS) bin/isolate bin/bench bin/uv ## Measure speed and scale, in one to two hours; ARGS='-only NAME -scale 0.1' takes less
 	hack/bench/install.sh
 	bin/isolate bin/bench $(ARGS)
 
