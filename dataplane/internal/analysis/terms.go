@@ -176,6 +176,7 @@ func withoutAccents(text string) string {
 	if isASCII(text) {
 		return text
 	}
+	text = strings.ToValidUTF8(text, string(utf8.RuneError)) // norm would pass over the letter after a stray byte
 	return norm.NFC.String(strings.Map(func(r rune) rune {
 		if (r >= 0x300 && r <= 0x36f) || r == '\u00ad' || unicode.Is(unicode.Variation_Selector, r) {
 			return -1

@@ -24,6 +24,7 @@ func TestTermsOfAText(t *testing.T) {
 		"서울에":                       "서 울 서울 에 울에",
 		"Привет, हिन्दी ❤️":         "привет हिन्दी ❤",
 		"\x00\xff \"*\" ()":         "",
+		"a\xffb \xf5ý":              "a b y",
 		strings.Repeat("я", 100):    strings.Repeat("я", 40),
 	} {
 		if got := strings.Join(analysis.Terms(text), " "); got != want {
