@@ -27,6 +27,11 @@ func Parse(flag, value, example string) (*url.URL, error) {
 	return parsed, nil
 }
 
+// Host returns a URL's host and port as they must be written in one. Parsing has decoded the %25 before an IPv6 zone.
+func Host(address *url.URL) string {
+	return strings.NewReplacer("%", "%25", " ", "%20").Replace(address.Host)
+}
+
 // Port returns a URL's port, or else its scheme's.
 func Port(address *url.URL) string {
 	return cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])

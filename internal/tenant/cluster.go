@@ -81,7 +81,7 @@ func Connect(config Config) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("preparing the gRPC connection to %s: %w", config.GRPC, err)
 	}
-	base := server.Host + strings.TrimSuffix(server.Path, "/")
+	base := endpoint.Host(server) + strings.TrimSuffix(server.EscapedPath(), "/")
 	rest := connection.NewConnection(server.Scheme, base, &http.Client{Transport: transport}, 0, headers)
 	// Without OIDC the client's finalizer blocks for ever, and every other finalizer with it.
 	runtime.SetFinalizer(rest, nil)

@@ -20,9 +20,11 @@ func ParseEndpoint(text string) (Endpoint, error) {
 		return Endpoint{}, errors.New("an endpoint may have no user, password, query or fragment")
 	}
 	usualPort := map[string]string{"http": ":80", "https": ":443"}[parsed.Scheme]
+	host := endpoint.Host(parsed)
+	name, _, _ := strings.Cut(host, "%") // an IPv6 zone names an interface, whose case counts
 	return Endpoint{
 		scheme: parsed.Scheme,
-		host:   strings.TrimSuffix(strings.ToLower(parsed.Host), usualPort),
+		host:   strings.TrimSuffix(strings.ToLower(name)+host[len(name):], usualPort),
 		path:   strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(parsed.EscapedPath(), "/"), "/embeddings"), "/chat/completions"),
 	}, nil
 }
