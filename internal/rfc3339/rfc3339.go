@@ -12,8 +12,15 @@ import (
 func Parse(text string) (time.Time, error) {
 	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
 	for _, zone := range []string{"Z07:00", "Z0700", "Z07"} {
-		if parsed, err := time.Parse("2006-01-02T15:04:05"+zone, text); err == nil {
-			return parsed, nil
+		parsed, err := time.Parse("2006-01-02T15:04:05"+zone, text)
+		if err != nil {
+			continue
+		}
+		// Go reads an offset of 24 hours, but will not write one.
+		for _, moment := range []time.Time{parsed, parsed.UTC()} {
+			if _, err := moment.MarshalText(); err == nil {
+				return moment, nil
+			}
 		}
 	}
 	return time.Time{}, errors.New("not an RFC 3339 time with a zone")
