@@ -3,6 +3,8 @@ package upstream
 import (
 	"net/http"
 	"testing"
+
+	"github.com/memscope/memscope/internal/endpoint"
 )
 
 func FuzzNoRetryAfterPausesForLong(f *testing.F) {
@@ -34,12 +36,13 @@ func FuzzAnEndpointIsCalledAsItWasCompared(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		endpoint, err := ParseEndpoint(text)
+		compared, err := ParseEndpoint(text)
 		if err != nil {
 			return
 		}
-		if again, err := ParseEndpoint(endpoint.String() + "/embeddings"); err != nil || again != endpoint {
-			t.Errorf("%q is spelt %q, and called as %q, %v", text, endpoint, again, err)
+		called, ok := endpoint.Read(compared.String() + "/embeddings")
+		if !ok || called.Scheme != compared.scheme || endpoint.Host(called) != compared.host || called.EscapedPath() != compared.path+"/embeddings" {
+			t.Errorf("%q is spelt %q, and called as %v", text, compared, called)
 		}
 	})
 }
